@@ -1,0 +1,1 @@
+//! Plans arithmetic modulo a prime and emits sparse product kernels as PTX.

@@ -1,0 +1,1 @@
+//! The spmv_kernel! macro, which spmv-runtime re-exports.

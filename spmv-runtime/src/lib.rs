@@ -1,0 +1,1 @@
+//! Exact sparse matrix-vector products modulo a large prime, on GPUs and CPUs.

@@ -1,0 +1,1 @@
+//! Wiedemann and block Wiedemann solvers modulo a large prime.

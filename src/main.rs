@@ -1,0 +1,3 @@
+//! The `spmv` command.
+
+fn main() {}
