@@ -1,1 +1,23 @@
-//! Plans arithmetic modulo a prime and emits sparse product kernels as PTX.
+//! Plans arithmetic modulo a prime `l` and emits sparse product kernels for it as PTX.
+//!
+//! The crate is pure: it opens no file and no device. Most programs reach it through
+//! `spmv-runtime`, which re-exports what they need.
+
+mod ell;
+mod error;
+mod format;
+mod options;
+pub mod plan;
+mod prime;
+mod recipe;
+mod statistics;
+mod versioned;
+
+pub use ell::Ell;
+pub use error::Error;
+pub use format::{Format, Improvements};
+pub use options::{Arch, Arithmetic, Options, Reduction};
+pub use plan::Plan;
+#[doc(hidden)]
+pub use recipe::Recipe;
+pub use statistics::Statistics;
