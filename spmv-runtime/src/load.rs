@@ -1,0 +1,80 @@
+//! Choosing where a kernel runs.
+
+use std::{fmt, str::FromStr};
+
+use ptx_templates::Recipe;
+
+use crate::{Error, Matrix, cpu, engine::Engine, error::Result};
+
+/// Where products are computed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Backend {
+    /// A GPU if there is one that works, else the CPU.
+    #[default]
+    Auto,
+    /// An NVIDIA GPU, or an error: never the CPU.
+    Cuda,
+    /// The host's cores.
+    Cpu,
+}
+
+impl FromStr for Backend {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let all = [Self::Auto, Self::Cuda, Self::Cpu];
+        all.into_iter().find(|backend| backend.to_string() == text).ok_or_else(|| {
+            Error::Invalid(format!("there is no back end `{text}`: use auto, cuda or cpu"))
+        })
+    }
+}
+
+impl fmt::Display for Backend {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Auto => "auto",
+            Self::Cuda => "cuda",
+            Self::Cpu => "cpu",
+        })
+    }
+}
+
+impl Backend {
+    /// The names of the kernels that can run on this machine, the default first.
+    pub fn kernels(self) -> Result<Vec<String>> {
+        match self {
+            Self::Cuda => Err(Error::NoGpu("this build has no CUDA back end".into())),
+            _ => Ok(cpu::kernels()),
+        }
+    }
+}
+
+/// How [`Kernel::load_with`](crate::Kernel::load_with) runs a kernel.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct LoadOptions {
+    /// Where to run.
+    pub backend: Backend,
+    /// Which GPU, as CUDA counts them.
+    pub device: usize,
+    /// Threads of the CPU back end. Left open, as many as the current rayon pool has.
+    pub threads: Option<usize>,
+    /// A CPU kernel by name. With one, [`Backend::Auto`] means the CPU.
+    pub cpu_kernel: Option<String>,
+    /// Plan and generate anew for this very matrix and card, in place of the kernel's own PTX.
+    pub specialise: bool,
+    /// About how many products will follow. A long run is worth more preparation.
+    pub expected_products: u64,
+}
+
+/// Starts the back end that `options` ask for. The plan of `recipe` admits `matrix`.
+pub(crate) fn start(
+    recipe: &Recipe,
+    _ptx: &str,
+    matrix: &Matrix,
+    options: &LoadOptions,
+) -> Result<Box<dyn Engine>> {
+    options.backend.kernels()?;
+    cpu::start(recipe, matrix, options)
+}
