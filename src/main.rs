@@ -1,3 +1,60 @@
 //! The `spmv` command.
 
-fn main() {}
+mod apply;
+mod bench;
+mod common;
+mod completions;
+mod info;
+mod kernels;
+mod plan;
+mod ptx;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use common::{Console, GlobalFlags, Result};
+
+/// Exact sparse linear algebra modulo a large prime, on GPUs and CPUs.
+#[derive(Parser)]
+#[command(name = "spmv", version, after_help = AFTER_HELP)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    global: GlobalFlags,
+}
+
+const AFTER_HELP: &str = "\
+Example:
+  spmv solve --matrix samples/p30.sparse.bin --sm samples/p30.sm --output x.txt
+
+Exit status: 0 done, 1 the answer is no, 2 bad input or usage, 3 the machine failed.";
+
+#[derive(Subcommand)]
+enum Command {
+    Info(info::Args),
+    Plan(plan::Args),
+    Ptx(ptx::Args),
+    Apply(apply::Args),
+    Bench(bench::Args),
+    Kernels(kernels::Args),
+    Completions(completions::Args),
+}
+
+fn run(command: Command, console: &Console) -> Result<()> {
+    match command {
+        Command::Info(args) => info::run(args, console),
+        Command::Plan(args) => plan::run(args, console),
+        Command::Ptx(args) => ptx::run(args, console),
+        Command::Apply(args) => apply::run(args, console),
+        Command::Bench(args) => bench::run(args, console),
+        Command::Kernels(args) => kernels::run(args),
+        Command::Completions(args) => completions::run(args),
+    }
+}
+
+fn main() -> ExitCode {
+    let Cli { command, global } = Cli::parse();
+    common::exit_status(global.start().and_then(|console| run(command, &console)))
+}

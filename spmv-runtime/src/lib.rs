@@ -5,19 +5,26 @@ mod cpu;
 mod dense;
 mod engine;
 mod error;
+mod io;
 mod kernel;
 mod limbs;
 mod load;
 mod matrix;
+mod measure;
+mod memory;
 mod operator;
 mod reference;
 mod vectors;
 
 pub use engine::Description;
 pub use error::Error;
+pub use io::Output;
 pub use kernel::Kernel;
 pub use load::{Backend, LoadOptions};
 pub use matrix::Matrix;
+pub use measure::{Measurement, Reference};
+#[doc(hidden)]
+pub use memory::require_memory;
 pub use num_bigint::{BigInt, BigUint};
 pub use operator::{Block, Dense, Operator};
 pub use ptx_templates::{

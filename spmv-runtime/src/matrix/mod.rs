@@ -114,6 +114,11 @@ impl Matrix {
         Self(Arc::new(Content { rows, columns, bands, census: OnceLock::new() }))
     }
 
+    /// The memory that a matrix takes with its census.
+    pub(crate) fn bytes_for(rows: u64, columns: u64, entries: u64) -> u64 {
+        (9 * rows + 12 * columns).saturating_add(entries.saturating_mul(5))
+    }
+
     /// The number of rows.
     pub fn rows(&self) -> usize {
         self.0.rows

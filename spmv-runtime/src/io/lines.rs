@@ -1,0 +1,172 @@
+//! Text as numbered lines of words, however it was saved.
+
+use std::io::Read;
+
+use super::{
+    pipeline,
+    source::{Origin, Source},
+};
+use crate::error::Result;
+
+const PIECE_BYTES: usize = 1 << 19;
+
+/// Whole lines, each ended by `\n`.
+#[derive(Default)]
+pub(super) struct Piece {
+    first_line: u64,
+    pub bytes: Vec<u8>,
+}
+
+impl Piece {
+    /// The lines that hold data, with their numbers and without their indentation.
+    pub fn lines(&self) -> impl Iterator<Item = (u64, &[u8])> {
+        let mut start = 0;
+        let lines = memchr::memchr_iter(b'\n', &self.bytes)
+            .map(move |end| self.bytes[std::mem::replace(&mut start, end + 1)..end].trim_ascii());
+        (self.first_line..).zip(lines).filter(|line| holds_data(line.1))
+    }
+}
+
+/// Blank lines and comments hold none.
+pub(super) fn holds_data(trimmed: &[u8]) -> bool {
+    !matches!(trimmed.first(), None | Some(b'%' | b'#'))
+}
+
+pub(super) fn words(line: &[u8]) -> impl Iterator<Item = &[u8]> {
+    line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty())
+}
+
+/// Text for a message: quoted, short and printable.
+pub(super) fn quote(text: &[u8]) -> String {
+    const MOST: usize = 40;
+    let shown = String::from_utf8_lossy(&text[..text.len().min(MOST)]).replace('\t', " ");
+    format!("`{}{}`", shown.escape_debug(), if text.len() > MOST { "..." } else { "" })
+}
+
+pub(super) struct Text {
+    source: Source,
+    /// The start of a line whose end has not been read yet.
+    unfinished: Vec<u8>,
+    /// The number of lines that have been put in pieces.
+    lines_read: u64,
+    /// The piece that [`Self::peek`] looks into, and how much of it has been skipped.
+    front: Piece,
+    skipped: usize,
+}
+
+impl Text {
+    pub fn new(source: Source) -> Result<Self> {
+        if !source.is_text() {
+            let zero = source.head.iter().take_while(|&&byte| byte != 0).count();
+            return Err(source.origin.at_offset(zero as u64, "this is a binary file, not text"));
+        }
+        Ok(Self {
+            source,
+            unfinished: Vec::new(),
+            lines_read: 0,
+            front: Piece::default(),
+            skipped: 0,
+        })
+    }
+
+    pub fn origin(&self) -> Origin {
+        self.source.origin.clone()
+    }
+
+    /// The number of the last line, once all has been read.
+    pub fn last_line(&self) -> u64 {
+        self.lines_read.max(1)
+    }
+
+    /// Skips lines until one is `wanted`, and shows that one without skipping it.
+    pub fn peek(&mut self, wanted: impl Fn(&[u8]) -> bool) -> Result<Option<(u64, &[u8])>> {
+        loop {
+            let rest = &self.front.bytes[self.skipped..];
+            match memchr::memchr(b'\n', rest) {
+                Some(end) if wanted(rest[..end].trim_ascii()) => {
+                    let line = self.front.bytes[self.skipped..][..end].trim_ascii();
+                    return Ok(Some((self.front.first_line, line)));
+                }
+                Some(_) => self.skip(),
+                None => {
+                    let mut piece = Piece::default();
+                    if !self.fill(&mut piece)? {
+                        return Ok(None);
+                    }
+                    self.front = piece;
+                }
+            }
+        }
+    }
+
+    /// Passes over the line that [`Self::peek`] showed.
+    pub fn skip(&mut self) {
+        let end = memchr::memchr(b'\n', &self.front.bytes[self.skipped..]);
+        self.skipped += end.map_or(0, |end| end + 1);
+        self.front.first_line += 1;
+    }
+
+    /// Takes the next line that holds data.
+    pub fn header(&mut self) -> Result<Option<(u64, Vec<u8>)>> {
+        let line = self.peek(holds_data)?.map(|(number, line)| (number, line.to_vec()));
+        self.skip();
+        Ok(line)
+    }
+
+    /// Parses the rest, piece by piece on all cores.
+    pub fn parse<T: Send>(&mut self, parse: impl Fn(&Piece) -> Result<T> + Sync) -> Result<Vec<T>> {
+        pipeline::read(|piece| self.fill(piece), parse)
+    }
+
+    pub fn fill(&mut self, piece: &mut Piece) -> Result<bool> {
+        let (mut front, skipped) =
+            (std::mem::take(&mut self.front), std::mem::take(&mut self.skipped));
+        if skipped < front.bytes.len() {
+            front.bytes.drain(..skipped);
+            *piece = front;
+            return Ok(true);
+        }
+        let (Source { origin, reader, .. }, bytes) = (&mut self.source, &mut piece.bytes);
+        piece.first_line = self.lines_read + 1;
+        bytes.clear();
+        bytes.append(&mut self.unfinished);
+        loop {
+            let start = bytes.len();
+            // The buffer doubles, and a long line is parsed into something larger.
+            origin.expect_room(8 * start as u64)?;
+            bytes.reserve(PIECE_BYTES + 1);
+            let read =
+                reader.by_ref().take(PIECE_BYTES as u64).read_to_end(bytes).map_err(|error| {
+                    let line = piece.first_line + memchr::memchr_iter(b'\n', bytes).count() as u64;
+                    origin.unreadable(format_args!("line {line}"), error)
+                })?;
+            if read < PIECE_BYTES {
+                if bytes.last().is_some_and(|&last| last != b'\n') {
+                    bytes.push(b'\n');
+                }
+                break;
+            }
+            // A final CR may be half of a CRLF.
+            let end = bytes.len() - usize::from(bytes.ends_with(b"\r"));
+            if let Some(cut) = memchr::memrchr2(b'\n', b'\r', &bytes[start..end]) {
+                self.unfinished.extend(bytes.drain(start + cut + 1..));
+                break;
+            }
+        }
+        normalise(bytes);
+        self.lines_read += memchr::memchr_iter(b'\n', bytes).count() as u64;
+        Ok(!bytes.is_empty())
+    }
+}
+
+/// Ends every line with `\n`, and blanks a byte order mark.
+fn normalise(bytes: &mut [u8]) {
+    if bytes.starts_with("\u{feff}".as_bytes()) {
+        bytes[..3].fill(b' ');
+    }
+    let mut from = 0;
+    while let Some(found) = memchr::memchr(b'\r', &bytes[from..]) {
+        from += found + 1;
+        bytes[from - 1] = if bytes.get(from) == Some(&b'\n') { b' ' } else { b'\n' };
+    }
+}

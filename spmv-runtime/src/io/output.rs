@@ -1,0 +1,118 @@
+//! Writing a file so that it is either whole or untouched.
+
+use std::{
+    fs::{self, OpenOptions},
+    io::{self, BufWriter, ErrorKind, Write},
+    path::{Path, PathBuf},
+};
+
+use tempfile::NamedTempFile;
+
+use crate::{Error, error::Result};
+
+/// A place for a result.
+///
+/// A file is written under another name and renamed when it is complete, so an existing one stays
+/// whole whatever goes wrong. Pipes, devices and `-`, which is standard output, are written directly.
+///
+/// ```
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("answer.txt");
+/// let output = spmv_runtime::Output::new(&path)?; // fails now, not after the long computation
+/// output.write_with(|out| writeln!(out, "42"))?;
+/// assert_eq!(std::fs::read_to_string(path)?, "42\n");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Output {
+    path: PathBuf,
+    target: Target,
+}
+
+#[derive(Clone, Debug)]
+enum Target {
+    Stdout,
+    Stream,
+    /// With links followed, so that they survive.
+    File(PathBuf),
+}
+
+impl Output {
+    /// Checks that `path` can be written, and leaves nothing behind.
+    pub fn new(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        if path == Path::new("-") || path == Path::new("/dev/stdout") {
+            return Ok(Self { path: "standard output".into(), target: Target::Stdout });
+        }
+        let target = locate(path).map_err(|source| Error::Io { path: path.into(), source })?;
+        Ok(Self { path: path.into(), target })
+    }
+
+    /// Writes what `write` writes, through a buffer.
+    pub fn write_with(&self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+        let buffered = |out: &mut dyn Write| {
+            let mut out = BufWriter::with_capacity(1 << 16, out);
+            write(&mut out)?;
+            out.flush()
+        };
+        let result = match &self.target {
+            Target::Stdout => buffered(&mut io::stdout().lock()),
+            Target::Stream => OpenOptions::new()
+                .append(true)
+                .open(&self.path)
+                .and_then(|mut out| buffered(&mut out)),
+            Target::File(path) => temporary_beside(path).and_then(|mut file| {
+                buffered(file.as_file_mut())?;
+                if let Ok(old) = fs::metadata(path) {
+                    // Some file systems have no permissions to set.
+                    let _ = file.as_file().set_permissions(old.permissions());
+                }
+                file.as_file().sync_all()?;
+                file.persist(path).map(drop).map_err(|failure| failure.error)
+            }),
+        };
+        result.map_err(|source| Error::Io { path: self.path.clone(), source })
+    }
+
+    /// Whether this is a file, beside which others can be put.
+    #[expect(dead_code)]
+    pub(super) fn is_file(&self) -> bool {
+        matches!(self.target, Target::File(_))
+    }
+}
+
+fn locate(path: &Path) -> io::Result<Target> {
+    match fs::metadata(path) {
+        Ok(meta) if meta.is_dir() => return Err(ErrorKind::IsADirectory.into()),
+        Ok(meta) if !meta.is_file() => return Ok(Target::Stream),
+        // A file that its owner has protected is not replaced either.
+        Ok(_) => drop(OpenOptions::new().append(true).open(path)?),
+        Err(error) if error.kind() == ErrorKind::NotFound => {}
+        Err(error) => return Err(error),
+    }
+    if path.file_name().is_none() || path.as_os_str().as_encoded_bytes().ends_with(b"/") {
+        return Err(io::Error::new(ErrorKind::InvalidInput, "this is not the name of a file"));
+    }
+    // The links end, or `metadata` would have failed.
+    let mut path = path.to_owned();
+    loop {
+        let folder = fs::canonicalize(folder_of(&path))?;
+        // An open descriptor, such as /dev/fd/3: its owner keeps writing to the same file.
+        if folder.starts_with("/proc") || folder.starts_with("/dev/fd") {
+            return fs::metadata(path).map(|_| Target::Stream);
+        }
+        match fs::read_link(&path) {
+            Ok(target) => path = folder.join(target),
+            Err(_) => return temporary_beside(&path).map(|_| Target::File(path)),
+        }
+    }
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+fn temporary_beside(path: &Path) -> io::Result<NamedTempFile> {
+    let create = |path: &Path| OpenOptions::new().write(true).create_new(true).open(path);
+    tempfile::Builder::new().prefix(".spmv-").suffix(".part").make_in(folder_of(path), create)
+}

@@ -1,0 +1,106 @@
+//! Timing products, and checking that they were right.
+
+use std::time::{Duration, Instant};
+
+use ptx_templates::Ell;
+
+use crate::{Backend, Error, Matrix, Operator, Vectors, error::Result};
+
+const BATCHES: usize = 7;
+/// Enough products for the fixed cost of a call to a GPU to vanish.
+const LEAST_GPU_BATCH: usize = 16;
+
+/// What [`Operator::measure`] found. A product covers all vectors and its share of the reductions.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Measurement {
+    /// The median over the batches.
+    pub ms_per_product: f64,
+    /// The number of batches timed.
+    pub batches: usize,
+    /// The length of the chain of products in each.
+    pub products_per_batch: usize,
+    /// Whether a single product, and a chain that spans a reduction, gave the [`Reference`]'s values.
+    pub verified: bool,
+}
+
+/// Random vectors with their products by [`Matrix::reference_product`].
+///
+/// One serves any number of operators of its matrix and prime: no product is computed twice.
+#[derive(Clone, Debug)]
+pub struct Reference {
+    matrix: Matrix,
+    input: Vectors,
+    /// Checked too, because a long chain may end in zero.
+    first: Vectors,
+    /// A^`products`·`input`.
+    last: Vectors,
+    products: usize,
+}
+
+impl Reference {
+    /// Draws `width` vectors, the same ones each time.
+    pub fn new(matrix: &Matrix, ell: &Ell, width: usize) -> Result<Self> {
+        let input = Vectors::random(ell, matrix.dimension(), width, 1);
+        let first = padded_product(matrix, input.clone())?;
+        Ok(Self { matrix: matrix.clone(), input, last: first.clone(), first, products: 1 })
+    }
+
+    fn extend_to(&mut self, products: usize) -> Result<()> {
+        while self.products < products {
+            self.last = padded_product(&self.matrix, self.last.clone())?;
+            self.products += 1;
+        }
+        Ok(())
+    }
+}
+
+fn padded_product(matrix: &Matrix, mut u: Vectors) -> Result<Vectors> {
+    u.resize(matrix.columns());
+    let mut v = matrix.reference_product(&u)?;
+    v.resize(matrix.dimension());
+    Ok(v)
+}
+
+impl Operator {
+    /// Checks products against `reference`, then times chains of them for about `budget`, or for
+    /// longer if the shortest fair batches take longer.
+    pub fn measure(&mut self, reference: &mut Reference, budget: Duration) -> Result<Measurement> {
+        if reference.matrix.statistics() != self.matrix().statistics() {
+            return Err(Error::Invalid("the reference belongs to another matrix".into()));
+        }
+        let description = self.describe();
+        let period = description.plan.products_per_reduction();
+        reference.extend_to(period + 1)?;
+
+        let mut block = self.upload(&reference.input)?;
+        self.multiply(&mut block, 1)?;
+        let mut verified = self.download(&block)? == reference.first;
+        drop(block);
+        let mut block = self.upload(&reference.input)?;
+        self.multiply(&mut block, reference.products)?;
+        verified &= self.download(&block)? == reference.last;
+
+        let mut time = |products: usize| -> Result<f64> {
+            let start = Instant::now();
+            self.multiply(&mut block, products)?;
+            Ok(start.elapsed().as_secs_f64())
+        };
+        // Whole periods, so that the reduction that ends a call is one that was due anyway.
+        let least = if description.backend == Backend::Cuda { LEAST_GPU_BATCH } else { 1 };
+        let mut products = least.next_multiple_of(period);
+        let share = budget.as_secs_f64() / (BATCHES + 1) as f64;
+        // The warm-up, which also finds the length of a batch.
+        let mut seconds = time(products)?;
+        while seconds < share / 4.0 {
+            products *= 2;
+            seconds = time(products)?;
+        }
+        products *= (share / seconds).round().max(1.0) as usize;
+
+        let mut times = (0..BATCHES).map(|_| time(products)).collect::<Result<Vec<_>>>()?;
+        times.sort_by(f64::total_cmp);
+        let ms_per_product = 1e3 * times[BATCHES / 2] / products as f64;
+        Ok(Measurement { ms_per_product, batches: BATCHES, products_per_batch: products, verified })
+    }
+}

@@ -1,0 +1,12 @@
+//! What the subcommands share. Another executable takes it in with `#[path]`.
+
+mod console;
+mod failure;
+mod flags;
+mod setup;
+pub mod values;
+
+pub use console::Console;
+pub use failure::{Failure, Result, exit_status};
+pub use flags::{GlobalFlags, KernelFlags, MatrixFlag, NormFlags, OutputFlag};
+pub use setup::LONG_RUN;

@@ -1,0 +1,45 @@
+//! `spmv plan`
+
+use serde_json::json;
+use spmv_runtime::{Ell, Plan};
+
+use crate::common::{Console, KernelFlags, NormFlags, OutputFlag, Result, values};
+
+/// Explain the moduli, the reduction and the bound that are chosen for a prime
+///
+/// This is the GPU's plan, whatever this machine has, unless `--backend cpu` is given.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  spmv plan --ell 2^255-19 --row-norm 492")]
+pub struct Args {
+    #[arg(long, value_name = "L", value_parser = values::ell, help = values::ELL_HELP)]
+    ell: Ell,
+    #[command(flatten)]
+    norm: NormFlags,
+    /// Print the plan as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    output: OutputFlag,
+    #[command(flatten)]
+    kernel: KernelFlags,
+}
+
+pub fn run(args: Args, console: &Console) -> Result<()> {
+    let (options, _load) = args.kernel.options()?;
+    let plan = Plan::new(&args.ell, args.norm.row_norm(console)?, &options)?;
+    if !args.json {
+        return args.output.print(plan);
+    }
+    let report = json!({
+        "ell": plan.ell().to_string(),
+        "ell_bits": plan.ell().bits(),
+        "row_norm": plan.row_norm(),
+        "admitted_row_norm": plan.admitted_row_norm(),
+        "arithmetic": plan.arithmetic(),
+        "n": plan.n(),
+        "moduli": plan.moduli().iter().map(u64::to_string).collect::<Vec<_>>(),
+        "reduction": plan.reduction(),
+        "products_per_reduction": plan.products_per_reduction(),
+    });
+    args.output.print(format_args!("{report:#}"))
+}
