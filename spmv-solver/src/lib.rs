@@ -4,3 +4,4 @@
 
 mod field;
 mod generator;
+mod ntt;

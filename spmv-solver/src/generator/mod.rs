@@ -16,15 +16,29 @@
 //! assert!(check(sequence, &generator, &mut rng));
 //! ```
 
-mod quadratic;
+mod base;
+mod check;
+mod checkpoint;
+mod estimate;
+mod extension;
+mod fault;
+mod fingerprint;
+mod progress;
+mod relations;
+mod search;
 #[cfg(test)]
 mod tests;
 
-use std::ops::ControlFlow;
-
-use rand::RngCore;
-
 use crate::field::Field;
+
+#[allow(unused_imports)]
+pub(crate) use {
+    check::check,
+    estimate::{Estimate, estimate},
+    fault::Fault,
+    progress::{Observer, Progress},
+    search::Search,
+};
 
 /// The largest m + n.
 pub(crate) const MAX_WIDTH: usize = 2048;
@@ -116,78 +130,4 @@ pub(crate) struct Generator {
     /// term. So `degrees[n] - degrees[n - 1]`, where positive, is about the number of terms that
     /// confirmed the relations without changing them.
     pub degrees: Vec<usize>,
-}
-
-/// What an observer sees of a running search.
-pub(crate) struct Progress<'a> {
-    fraction: f64,
-    search: &'a Search<'a>,
-}
-
-impl Progress<'_> {
-    /// The share of the estimated work that is done, from 0 to 1, work before a resume included.
-    pub fn fraction(&self) -> f64 {
-        self.fraction
-    }
-
-    /// The finished parts, as words for [`Search::resume`]. This copies them, so call it only to
-    /// save. The words hold their own version and are the same on every machine; tying them to
-    /// the sequence and guarding them with a checksum is up to the caller.
-    pub fn checkpoint(&self) -> Vec<u64> {
-        vec![self.search.sequence.length() as u64]
-    }
-}
-
-/// Called very often (up to thousands of times a second, so it should look at a clock before it
-/// does anything slow), from any thread of the pool, one call at a time. It must not use rayon.
-/// After it answers `Break` it is not called again.
-pub(crate) type Observer<'a> = dyn FnMut(&Progress<'_>) -> ControlFlow<()> + Send + 'a;
-
-/// The search for a generator, before it runs.
-pub(crate) struct Search<'a> {
-    sequence: Sequence<'a>,
-}
-
-impl<'a> Search<'a> {
-    /// A search from the start.
-    pub fn new(sequence: Sequence<'a>) -> Self {
-        Self { sequence }
-    }
-
-    /// A search that goes on from [`Progress::checkpoint`]. Any words are safe to pass.
-    pub fn resume(sequence: Sequence<'a>, words: &[u64]) -> Result<Self, Error> {
-        if words != [sequence.length() as u64] {
-            return Err(Error::Checkpoint("it belongs to another sequence"));
-        }
-        Ok(Self::new(sequence))
-    }
-
-    /// Finds the generator on the current rayon pool. Fails with `Stopped` or `Faulty` only.
-    pub fn run(self, observer: &mut Observer<'_>) -> Result<Generator, Error> {
-        quadratic::generator(self.sequence, &mut |fraction| {
-            observer(&Progress { fraction, search: &self })
-        })
-    }
-}
-
-/// Whether every relation of `generator` holds on `sequence`, by plain field arithmetic.
-/// A wrong one passes with probability below 2^-40, for any ℓ.
-pub(crate) fn check(sequence: Sequence<'_>, generator: &Generator, _: &mut dyn RngCore) -> bool {
-    generator.relations.iter().all(|relation| quadratic::holds(sequence, relation))
-}
-
-/// What a search will cost.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Estimate {
-    /// Peak memory beside the caller's sequence, one checkpoint's words included.
-    pub bytes: u64,
-    /// Rough time on one core of this processor.
-    pub core_seconds: f64,
-}
-
-/// The cost for `length` terms of m × n, modulo a prime of `bits` bits.
-pub(crate) fn estimate(m: usize, n: usize, length: usize, bits: usize) -> Estimate {
-    let (limbs, entries) = (bits.div_ceil(64) as f64, ((m + n) * (m + n) * length) as f64);
-    let core_seconds = entries * (n * length) as f64 * limbs * 1e-8;
-    Estimate { bytes: (entries * limbs * 16.0) as u64, core_seconds }
 }

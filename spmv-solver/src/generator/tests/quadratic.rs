@@ -1,9 +1,7 @@
-//! The generator one order at a time, by plain field arithmetic.
+//! The reference: the generator one order at a time, by plain field arithmetic.
 
-use std::ops::ControlFlow;
-
-use super::{Error, Generator, Relation, Sequence};
-use crate::field::{Field, Sum};
+use crate::generator::relations::leading;
+use crate::generator::{Generator, Relation, Sequence};
 
 /// A column (u, v) of the basis, with its residual a·u + v; v itself is not needed.
 #[derive(Clone)]
@@ -13,17 +11,11 @@ struct Column {
     residual: Vec<u64>,
 }
 
-pub(super) fn generator(
-    sequence: Sequence<'_>,
-    observer: &mut dyn FnMut(f64) -> ControlFlow<()>,
-) -> Result<Generator, Error> {
+pub(super) fn generator(sequence: Sequence<'_>) -> Generator {
     let Sequence { field, m, n, .. } = sequence;
     let (limbs, length) = (field.limbs(), sequence.length());
     let mut columns: Vec<_> = (0..m + n).map(|j| first_column(sequence, j)).collect();
     for step in 0..length {
-        if observer(step as f64 / length as f64).is_break() {
-            return Err(Error::Stopped);
-        }
         // Each column is reduced by the pivots before it, in the order of their degrees.
         let mut pivots: Vec<(usize, usize, Vec<u64>, Column)> = Vec::new();
         for j in by_degree(&columns) {
@@ -74,20 +66,7 @@ pub(super) fn generator(
         relations.push(Relation { degree, coefficients });
     }
     let degrees = relations.iter().map(|relation| relation.degree).chain(others).collect();
-    Ok(Generator { relations, degrees })
-}
-
-/// Whether the relation holds, by its definition.
-pub(super) fn holds(sequence: Sequence<'_>, relation: &Relation) -> bool {
-    let Sequence { field, m, n, .. } = sequence;
-    let (mut sum, mut value) = (Sum::new(field), field.zeros(1));
-    (0..sequence.length().saturating_sub(relation.degree) * m).all(|equation| {
-        for (index, f) in relation.coefficients.chunks(field.limbs()).enumerate() {
-            sum.add_product(sequence.entry(equation / m + index / n, equation % m, index % n), f);
-        }
-        sum.take(&mut value);
-        field.is_zero(&value)
-    })
+    Generator { relations, degrees }
 }
 
 fn first_column(sequence: Sequence<'_>, j: usize) -> Column {
@@ -106,9 +85,4 @@ fn by_degree(columns: &[Column]) -> Vec<usize> {
     let mut order: Vec<_> = (0..columns.len()).collect();
     order.sort_by_key(|&j| columns[j].degree);
     order
-}
-
-/// The place and the inverse of the first nonzero element.
-fn leading(field: &Field, vector: &[u64]) -> Option<(usize, Vec<u64>)> {
-    vector.chunks(field.limbs()).enumerate().find_map(|(at, x)| Some((at, field.inverse(x)?)))
 }
