@@ -1,14 +1,47 @@
 //! The CPU back end.
+//!
+//! A product goes tile by tile. The vector loop of [`simd`] sums a tile's [`rows`] with no modular
+//! arithmetic, [`numbers`] folds those sums into elements and now and then reduces them modulo `l`,
+//! and a [`team`] of threads shares out the tiles.
 
-use ptx_templates::Recipe;
+mod addend;
+mod engine;
+mod layout;
+mod memory;
+mod numbers;
+mod planning;
+mod rows;
+mod run;
+mod simd;
+mod team;
+#[cfg(test)]
+mod tests;
 
-use crate::{Error, LoadOptions, Matrix, engine::Engine, error::Result};
+use ptx_templates::{Plan, Recipe};
+
+use crate::{LoadOptions, Matrix, engine::Engine, error::Result};
+
+/// Every kernel's name, the fastest first, with whether this processor can run it.
+pub(crate) fn all_kernels() -> Vec<(String, bool)> {
+    simd::KERNELS.iter().map(|kernel| (kernel.name.into(), kernel.runs_here())).collect()
+}
 
 /// The names of the kernels that this processor can run, the default first.
 pub(crate) fn kernels() -> Vec<String> {
-    Vec::new()
+    all_kernels().into_iter().filter_map(|(name, runs)| runs.then_some(name)).collect()
 }
 
-pub(crate) fn start(_: &Recipe, _: &Matrix, _: &LoadOptions) -> Result<Box<dyn Engine>> {
-    Err(Error::Invalid("this build has no CPU kernel".into()))
+/// The plan that the named kernel, or the default one, takes for a matrix of the recipe's row norm.
+/// This processor need not be able to run it.
+pub(crate) fn plan(recipe: &Recipe, kernel: Option<&str>) -> Result<Plan> {
+    planning::plan(recipe, recipe.row_norm, simd::Kernel::named(kernel)?.lane)
+}
+
+/// The plan of `recipe` admits `matrix`.
+pub(crate) fn start(
+    recipe: &Recipe,
+    matrix: &Matrix,
+    options: &LoadOptions,
+) -> Result<Box<dyn Engine>> {
+    Ok(Box::new(engine::Cpu::new(recipe, matrix, options)?))
 }
