@@ -182,7 +182,7 @@ mod tests {
             let (divisor, modulus) = (Divisor::new(&ell), BigInt::from(ell.value().clone()));
             for _ in 0..2000 {
                 let power = BigUint::from([2u8, 10, 77][rng.random_range(0..3)]);
-                let value =
+                let value: BigInt =
                     BigInt::from(power.pow(rng.random_range(0..400))) - rng.random_range(0..3);
                 let value: BigInt = if rng.random() { -value } else { value };
                 let (mut limbs, mut text) = (Vec::new(), Vec::new());
