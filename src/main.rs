@@ -4,6 +4,8 @@ mod apply;
 mod bench;
 mod common;
 mod completions;
+mod convert;
+mod generate;
 mod info;
 mod kernels;
 mod plan;
@@ -39,6 +41,8 @@ enum Command {
     Apply(apply::Args),
     Bench(bench::Args),
     Kernels(kernels::Args),
+    Convert(convert::Args),
+    Generate(generate::Args),
     Completions(completions::Args),
 }
 
@@ -50,6 +54,8 @@ fn run(command: Command, console: &Console) -> Result<()> {
         Command::Apply(args) => apply::run(args, console),
         Command::Bench(args) => bench::run(args, console),
         Command::Kernels(args) => kernels::run(args),
+        Command::Convert(args) => convert::run(args, console),
+        Command::Generate(args) => generate::run(args, console),
         Command::Completions(args) => completions::run(args),
     }
 }

@@ -1,7 +1,7 @@
 //! `spmv plan`
 
 use serde_json::json;
-use spmv_runtime::{Ell, Plan};
+use spmv_runtime::{Backend, Ell, Kernel};
 
 use crate::common::{Console, KernelFlags, NormFlags, OutputFlag, Result, values};
 
@@ -25,8 +25,12 @@ pub struct Args {
 }
 
 pub fn run(args: Args, console: &Console) -> Result<()> {
-    let (options, _load) = args.kernel.options()?;
-    let plan = Plan::new(&args.ell, args.norm.row_norm(console)?, &options)?;
+    let (options, load) = args.kernel.options()?;
+    let kernel = Kernel::new(&args.ell, args.norm.row_norm(console)?, &options)?;
+    let plan = match load.backend {
+        Backend::Cpu => kernel.cpu_plan(load.cpu_kernel.as_deref())?,
+        _ => kernel.plan(),
+    };
     if !args.json {
         return args.output.print(plan);
     }

@@ -14,11 +14,14 @@ mod measure;
 mod memory;
 mod operator;
 mod reference;
+mod synthetic;
 mod vectors;
 
 pub use engine::Description;
 pub use error::Error;
-pub use io::Output;
+#[cfg(fuzzing)]
+pub use io::fuzzing;
+pub use io::{MatrixFormat, Output};
 pub use kernel::Kernel;
 pub use load::{Backend, LoadOptions};
 pub use matrix::Matrix;
@@ -31,4 +34,5 @@ pub use ptx_templates::{
     Arch, Arithmetic, Ell, Error as PlanError, Format, Improvements, Options, Plan, Reduction,
     Statistics,
 };
+pub use synthetic::Synthetic;
 pub use vectors::Vectors;

@@ -2,7 +2,8 @@
 
 use std::{
     fmt::Display,
-    io::{self, Write},
+    io::{self, IsTerminal, Write},
+    path::Path,
     sync::Mutex,
     time::{Duration, Instant},
 };
@@ -55,6 +56,11 @@ impl Console {
     /// Work whose steps cannot be counted.
     pub fn wait(&self, name: &str) -> Phase {
         self.begin(name, ProgressBar::hidden(), None, "", "{spinner:.cyan} {prefix}, {elapsed}")
+    }
+
+    /// The same for work that writes to `path`, unless that is the terminal too.
+    pub fn wait_for_output(&self, name: &str, path: &Path) -> Option<Phase> {
+        (path != Path::new("-") || !io::stdout().is_terminal()).then(|| self.wait(name))
     }
 
     fn begin(

@@ -22,24 +22,15 @@ impl KernelFlags {
         let on_cpu = Backend::Cpu.kernels()?;
         let cpu_names = format!("this CPU runs {}", on_cpu.join(", "));
         match (name.parse::<Format>(), self.backend) {
-            (Ok(format), Backend::Auto | Backend::Cuda) => {
-                (options.kernel, load.backend) = (format, Backend::Cuda);
-            }
-            (_, Backend::Auto | Backend::Cpu) if on_cpu.contains(name) => {
-                (load.cpu_kernel, load.backend) = (Some(name.clone()), Backend::Cpu);
-            }
-            (Ok(_), _) => {
+            (Ok(_), Backend::Cpu) => {
                 return Err(Failure::Input(format!("`{name}` is a GPU kernel; {cpu_names}")));
             }
+            (Ok(format), _) => (options.kernel, load.backend) = (format, Backend::Cuda),
             (Err(error), Backend::Cuda) => return Err(error.into()),
-            (Err(error), Backend::Auto) => {
+            (Err(error), Backend::Auto) if !on_cpu.contains(name) => {
                 return Err(Failure::Input(format!("{error}; {cpu_names}")));
             }
-            (Err(_), _) => {
-                return Err(Failure::Input(format!(
-                    "there is no CPU kernel `{name}` here: {cpu_names}"
-                )));
-            }
+            (Err(_), _) => (load.cpu_kernel, load.backend) = (Some(name.clone()), Backend::Cpu),
         }
         Ok((options, load))
     }

@@ -37,6 +37,14 @@ pub(crate) fn plan(recipe: &Recipe, kernel: Option<&str>) -> Result<Plan> {
     planning::plan(recipe, recipe.row_norm, simd::Kernel::named(kernel)?.lane)
 }
 
+impl crate::Kernel {
+    /// The plan that the CPU back end takes in place of [`Self::plan`], with the named kernel or
+    /// this processor's default.
+    pub fn cpu_plan(&self, kernel: Option<&str>) -> Result<Plan> {
+        plan(&self.recipe(), kernel)
+    }
+}
+
 /// The plan of `recipe` admits `matrix`.
 pub(crate) fn start(
     recipe: &Recipe,

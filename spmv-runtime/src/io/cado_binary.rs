@@ -1,16 +1,12 @@
 //! CADO-NFS's binary matrices: for each row a `u32` length, then that many pairs of a `u32` column
-//! and an `i32` coefficient, little-endian. `X.cw.bin` and `X.rw.bin` beside `X.bin` hold a `u32`
-//! weight for each column and row.
+//! and an `i32` coefficient, little-endian. The weights files beside it give its shape.
 
-use std::{
-    collections::HashSet,
-    io::{BufRead, Read},
-    path::{Path, PathBuf},
-};
+use std::{collections::HashSet, io::BufRead, sync::Mutex};
 
 use super::{
-    pipeline,
+    Output, pipeline,
     source::{HEAD_BYTES, Origin, Source},
+    weights::{self, Weights},
 };
 use crate::{
     Error, Matrix,
@@ -32,14 +28,6 @@ struct Reader {
     offset: u64,
     rows: usize,
     entries: u64,
-}
-
-/// What a weights file says.
-struct Weights {
-    path: PathBuf,
-    count: usize,
-    /// Left open if all are equal, as in a file that is only there for its length.
-    sum: Option<u64>,
 }
 
 pub(super) fn read(source: Source) -> Result<Matrix> {
@@ -216,36 +204,59 @@ fn has_no_coefficients(head: &[u8]) -> bool {
     head.len().is_multiple_of(4) && rows > 1
 }
 
-/// `X.cw.bin` for `X.bin` or `X.bin.gz`, if `kind` is `cw`.
-fn weights_path(matrix: &Path, kind: &str) -> Option<PathBuf> {
-    let packed = matrix.extension().is_some_and(|extension| extension == "gz");
-    let plain = if packed { matrix.with_extension("") } else { matrix.to_owned() };
-    (plain.extension()? == "bin").then(|| plain.with_extension(format!("{kind}.bin")))
+pub(super) fn save_matrix(matrix: &Matrix, output: &Output) -> Result<()> {
+    let refuse =
+        |cause: String| Err(Error::Invalid(format!("{}: {cause}", output.path().display())));
+    if let Some((row, column, _)) = matrix.large_entries().next() {
+        return refuse(format!(
+            "the entry at ({row}, {column}), counted from 0, does not fit the binary format's 32 \
+             bits: use a text format"
+        ));
+    }
+    let shape_shows = matrix.rows() > 0 && matrix.column_weights().last() != Some(&0);
+    if !shape_shows && output.file().and_then(|path| weights::path(path, "cw")).is_none() {
+        let cause = "only weights files can hold this matrix's shape: write to a file named X.bin";
+        return refuse(cause.into());
+    }
+    let row_weight = matrix.statistics().entries / matrix.rows().max(1) as u64;
+    save(output, (matrix.rows(), matrix.columns()), row_weight, |index, row| {
+        row.clear();
+        row.extend(matrix.stored_row(index).entries());
+    })
 }
 
-impl Weights {
-    fn beside(matrix: &Path, kind: &str) -> Result<Option<Self>> {
-        let Some(path) = weights_path(matrix, kind).filter(|path| path.exists()) else {
-            return Ok(None);
-        };
-        let failed = |source| Error::Io { path: path.clone(), source };
-        let file = std::fs::File::open(&path).map_err(failed)?;
-        let size = file.metadata().map_err(failed)?.len();
-        if size % 4 != 0 || size / 4 > Matrix::MAX_DIMENSION as u64 {
-            let cause = format!(
-                "a weights file has 4 bytes for each of at most {} rows or columns, not {size} in all",
-                Matrix::MAX_DIMENSION
-            );
-            return Err(Error::Malformed { path, place: format!("offset {}", size & !3), cause });
-        }
-        let (mut reader, mut bytes) = (std::io::BufReader::new(file), [0; 4]);
-        let (mut sum, mut heaviest) = (0, 0);
-        for _ in 0..size / 4 {
-            reader.read_exact(&mut bytes).map_err(failed)?;
-            sum += u64::from(word(&bytes));
-            heaviest = heaviest.max(u64::from(word(&bytes)));
-        }
-        let sum = (sum != heaviest * (size / 4)).then_some(sum);
-        Ok(Some(Self { path, count: (size / 4) as usize, sum }))
-    }
+/// Writes the rows that `row` gives, of about `row_weight` entries, and then the weights files.
+pub(crate) fn save(
+    output: &Output,
+    (rows, columns): (usize, usize),
+    row_weight: u64,
+    row: impl Fn(usize, &mut Vec<(u32, i32)>) + Sync,
+) -> Result<()> {
+    let beside = |kind| output.file().and_then(|path| weights::path(path, kind)).map(Output::new);
+    let weights_outputs = [beside("rw").transpose()?, beside("cw").transpose()?];
+    let weights = Mutex::new([vec![0u32; rows], vec![0; columns]]);
+    output.write_with(|out| {
+        pipeline::write(out, rows, (1 << 17) / (row_weight as usize + 1), |rows, bytes| {
+            let (mut entries, mut lengths, mut columns) = (Vec::new(), Vec::new(), Vec::new());
+            for index in rows.clone() {
+                row(index, &mut entries);
+                lengths.push(entries.len() as u32);
+                columns.extend(entries.iter().map(|entry| entry.0));
+                bytes.extend((entries.len() as u32).to_le_bytes());
+                for (column, coefficient) in &entries {
+                    bytes.extend(column.to_le_bytes());
+                    bytes.extend(coefficient.to_le_bytes());
+                }
+            }
+            let mut weights = weights.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+            weights[0][rows].copy_from_slice(&lengths);
+            columns.into_iter().for_each(|column| weights[1][column as usize] += 1);
+        })
+    })?;
+    let weights = weights.into_inner().unwrap_or_else(|poisoned| poisoned.into_inner());
+    weights_outputs
+        .iter()
+        .flatten()
+        .zip(weights)
+        .try_for_each(|(to, list)| weights::save(to, &list))
 }

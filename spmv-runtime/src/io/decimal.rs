@@ -129,6 +129,28 @@ pub(super) fn count(word: &[u8], what: &str) -> Parsed<u64> {
     }
 }
 
+/// The one to nine digits with which `text` begins, and the rest: the fast way for what most files hold.
+#[inline]
+pub(super) fn short_unsigned(text: &[u8]) -> Option<(u64, &[u8])> {
+    let (mut value, mut length) = (0, 0);
+    while let Some(digit @ b'0'..=b'9') = text.get(length).filter(|_| length < 9) {
+        (value, length) = (value * 10 + u64::from(digit - b'0'), length + 1);
+    }
+    (length > 0).then(|| (value, &text[length..]))
+}
+
+/// The same after an optional `-`.
+#[inline]
+pub(super) fn short_signed(text: &[u8]) -> Option<(i32, &[u8])> {
+    let negative = text.first() == Some(&b'-');
+    let (size, rest) = short_unsigned(&text[usize::from(negative)..])?;
+    Some((size as i32 * (1 - 2 * i32::from(negative)), rest))
+}
+
+pub(super) fn push_unsigned(out: &mut Vec<u8>, value: u64) {
+    push_padded(out, value, 1);
+}
+
 /// Appends `value`, with leading zeros up to `least` digits.
 fn push_padded(out: &mut Vec<u8>, mut value: u64, least: usize) {
     let (mut digits, mut start) = ([b'0'; 20], 20);
@@ -162,7 +184,7 @@ pub(super) fn push_limbs(out: &mut Vec<u8>, value: &[u64]) {
         }
         (groups[count], count) = (remainder, count + 1);
     }
-    push_padded(out, x[0], 1);
+    push_unsigned(out, x[0]);
     groups[..count].iter().rev().for_each(|&group| push_padded(out, group, LIMB_DIGITS));
 }
 

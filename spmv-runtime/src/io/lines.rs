@@ -8,7 +8,8 @@ use super::{
 };
 use crate::error::Result;
 
-const PIECE_BYTES: usize = 1 << 19;
+/// Tiny under test, so that small files are cut everywhere.
+const PIECE_BYTES: usize = if cfg!(any(test, fuzzing)) { 23 } else { 1 << 19 };
 
 /// Whole lines, each ended by `\n`.
 #[derive(Default)]
@@ -24,6 +25,18 @@ impl Piece {
         let lines = memchr::memchr_iter(b'\n', &self.bytes)
             .map(move |end| self.bytes[std::mem::replace(&mut start, end + 1)..end].trim_ascii());
         (self.first_line..).zip(lines).filter(|line| holds_data(line.1))
+    }
+
+    /// Quick, since it runs on one thread at a time.
+    pub fn count_data_lines(&self) -> u64 {
+        // Blanks, `#` and `%` come before `+` in ASCII, and digits after it.
+        let first = b"\n".iter().zip(&self.bytes);
+        let suspect = |(&before, &byte): (&u8, &u8)| (before == b'\n') & (byte < b'+');
+        let later = self.bytes.iter().zip(self.bytes.get(1..).unwrap_or_default());
+        if first.chain(later).fold(false, |any, pair| any | suspect(pair)) {
+            return self.lines().count() as u64;
+        }
+        memchr::memchr_iter(b'\n', &self.bytes).count() as u64
     }
 }
 
@@ -73,6 +86,11 @@ impl Text {
         self.source.origin.clone()
     }
 
+    /// The length of the file, if it is known beforehand.
+    pub fn size(&self) -> Option<u64> {
+        self.source.size
+    }
+
     /// The number of the last line, once all has been read.
     pub fn last_line(&self) -> u64 {
         self.lines_read.max(1)
@@ -118,6 +136,37 @@ impl Text {
         pipeline::read(|piece| self.fill(piece), parse)
     }
 
+    /// The same where a header has announced `count` lines of data, called `unit`. `parse` also
+    /// learns how many came before its piece, and sees none beyond `count`.
+    pub fn parse_counted(
+        &mut self,
+        count: u64,
+        unit: &str,
+        parse: impl Fn(&Piece, u64) -> Result<()> + Sync,
+    ) -> Result<()> {
+        let (origin, mut seen) = (self.origin(), 0);
+        let fill = |(piece, before): &mut (Piece, u64)| {
+            let filled = self.fill(piece)?;
+            (*before, seen) = (seen, seen + piece.count_data_lines());
+            if seen <= count {
+                return Ok(filled);
+            }
+            let extra = piece.lines().nth((count - *before) as usize).unwrap_or_default().0;
+            let cause = format!("wrong count: the header says {count} {unit}, and more follow");
+            Err(origin.at_line(extra, cause))
+        };
+        pipeline::read(fill, |(piece, before)| parse(piece, *before))?;
+        if seen < count {
+            let cause = format!(
+                "the file ends after {seen} of the {count} {unit} that its header counts: it is \
+                 truncated, or the count is wrong"
+            );
+            return Err(origin.at_line(self.last_line(), cause));
+        }
+        Ok(())
+    }
+
+    /// Loads the next piece, if there is one.
     pub fn fill(&mut self, piece: &mut Piece) -> Result<bool> {
         let (mut front, skipped) =
             (std::mem::take(&mut self.front), std::mem::take(&mut self.skipped));
@@ -159,10 +208,19 @@ impl Text {
     }
 }
 
-/// Ends every line with `\n`, and blanks a byte order mark.
+/// Ends every line with `\n`, and blanks byte order marks and no-break spaces.
 fn normalise(bytes: &mut [u8]) {
-    if bytes.starts_with("\u{feff}".as_bytes()) {
-        bytes[..3].fill(b' ');
+    if !bytes.is_ascii() {
+        for blank in ["\u{feff}", "\u{a0}"] {
+            let places: Vec<_> = memchr::memmem::find_iter(bytes, blank).collect();
+            for at in places {
+                // Between digits either may be a separator of thousands, and stays to be refused.
+                let end = at + blank.len();
+                if !(at > 0 && bytes[at - 1].is_ascii_digit() && bytes[end].is_ascii_digit()) {
+                    bytes[at..end].fill(b' ');
+                }
+            }
+        }
     }
     let mut from = 0;
     while let Some(found) = memchr::memchr(b'\r', &bytes[from..]) {

@@ -1,6 +1,9 @@
 //! CADO-NFS's Schirokauer maps: a line `rows maps l`, then a line of decimals for each row.
 
-use std::path::Path;
+use std::{
+    io::{self, Write},
+    path::Path,
+};
 
 use ptx_templates::Ell;
 
@@ -23,11 +26,13 @@ impl Vectors {
 
     /// Writes the vectors as a `.sm` file, by way of [`Output`].
     pub fn save_maps(&self, path: impl AsRef<Path>) -> Result<()> {
-        Output::new(path)?.write_with(|out| {
-            writeln!(out, "{} {} {}", self.len(), self.width(), self.ell())?;
-            vector_file::write_rows(self, out)
-        })
+        Output::new(path)?.write_with(|out| write(self, out))
     }
+}
+
+pub(super) fn write(maps: &Vectors, out: &mut dyn Write) -> io::Result<()> {
+    writeln!(out, "{} {} {}", maps.len(), maps.width(), maps.ell())?;
+    vector_file::write_rows(maps, out)
 }
 
 pub(super) fn read(source: Source, ell: Option<&Ell>, rows: usize) -> Result<Vectors> {

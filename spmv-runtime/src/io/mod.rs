@@ -1,25 +1,25 @@
 //! Files: one format to a module, over the shared ways of reading and writing.
 
 mod cado_binary;
+mod cado_text;
 mod decimal;
+mod entries;
+#[cfg(any(test, fuzzing))]
+pub mod fuzzing;
 mod lines;
 mod maps;
+mod matrix_file;
+mod matrix_market;
 mod output;
 mod pipeline;
+mod sms;
 mod source;
+#[cfg(test)]
+mod tests;
 mod vector_file;
 mod vector_list;
+mod weights;
 
-use std::path::Path;
-
+pub(crate) use cado_binary::save as save_binary;
+pub use matrix_file::MatrixFormat;
 pub use output::Output;
-use source::Source;
-
-use crate::{Matrix, error::Result};
-
-impl Matrix {
-    /// Reads a matrix file on all cores. The path `-` is standard input.
-    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        cado_binary::read(Source::open(path.as_ref())?)
-    }
-}

@@ -6,6 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use flate2::{Compression, write::GzEncoder};
 use tempfile::NamedTempFile;
 
 use crate::{Error, error::Result};
@@ -14,6 +15,7 @@ use crate::{Error, error::Result};
 ///
 /// A file is written under another name and renamed when it is complete, so an existing one stays
 /// whole whatever goes wrong. Pipes, devices and `-`, which is standard output, are written directly.
+/// A name that ends in `.gz` gets gzip.
 ///
 /// ```
 /// # let folder = tempfile::tempdir()?;
@@ -55,14 +57,21 @@ impl Output {
             write(&mut out)?;
             out.flush()
         };
+        let send = |out: &mut dyn Write| {
+            if self.path.extension().is_none_or(|extension| extension != "gz") {
+                return buffered(out);
+            }
+            let mut packer = GzEncoder::new(out, Compression::fast());
+            buffered(&mut packer)?;
+            packer.finish()?.flush()
+        };
         let result = match &self.target {
-            Target::Stdout => buffered(&mut io::stdout().lock()),
-            Target::Stream => OpenOptions::new()
-                .append(true)
-                .open(&self.path)
-                .and_then(|mut out| buffered(&mut out)),
+            Target::Stdout => send(&mut io::stdout().lock()),
+            Target::Stream => {
+                OpenOptions::new().append(true).open(&self.path).and_then(|mut out| send(&mut out))
+            }
             Target::File(path) => temporary_beside(path).and_then(|mut file| {
-                buffered(file.as_file_mut())?;
+                send(file.as_file_mut())?;
                 if let Ok(old) = fs::metadata(path) {
                     // Some file systems have no permissions to set.
                     let _ = file.as_file().set_permissions(old.permissions());
@@ -74,10 +83,14 @@ impl Output {
         result.map_err(|source| Error::Io { path: self.path.clone(), source })
     }
 
-    /// Whether this is a file, beside which others can be put.
-    #[expect(dead_code)]
-    pub(super) fn is_file(&self) -> bool {
-        matches!(self.target, Target::File(_))
+    /// The name for messages.
+    pub(super) fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The path, if it names a file beside which others can be put.
+    pub(super) fn file(&self) -> Option<&Path> {
+        matches!(self.target, Target::File(_)).then_some(&self.path)
     }
 }
 

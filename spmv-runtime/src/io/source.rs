@@ -3,7 +3,7 @@
 use std::{
     fmt::Display,
     fs::File,
-    io::{self, BufRead, BufReader, Cursor, ErrorKind, Read},
+    io::{self, BufReader, Cursor, ErrorKind, Read},
     path::{Path, PathBuf},
     sync::{
         Arc,
@@ -11,6 +11,7 @@ use std::{
     },
 };
 
+use encoding_rs_io::DecodeReaderBytes;
 use flate2::read::MultiGzDecoder;
 
 use crate::{Error, error::Result, memory};
@@ -77,21 +78,33 @@ pub(super) struct Source {
     pub head: Vec<u8>,
     /// The length, if it is known beforehand.
     pub size: Option<u64>,
-    pub reader: Box<dyn BufRead + Send>,
+    pub reader: BufReader<Stream>,
 }
 
 impl Source {
     pub fn open(path: &Path) -> Result<Self> {
         if path == Path::new("-") {
-            return Self::new("standard input".into(), Box::new(io::stdin()), None);
+            return Self::new(
+                "standard input".into(),
+                Box::new(io::stdin()),
+                None,
+                memory::available(),
+            );
         }
         let file = File::open(path).map_err(|source| Error::Io { path: path.into(), source })?;
         let size = file.metadata().ok().filter(|meta| meta.is_file()).map(|meta| meta.len());
-        Self::new(path.into(), Box::new(file), size)
+        Self::new(path.into(), Box::new(file), size, memory::available())
     }
 
-    fn new(path: PathBuf, stream: Stream, mut size: Option<u64>) -> Result<Self> {
-        let origin = Origin { path, available: memory::available(), taken: Arc::default() };
+    /// Bytes as a file with little memory to spare. Those that cannot be unpacked count as none.
+    #[cfg(any(test, fuzzing))]
+    pub fn of_bytes(bytes: &[u8]) -> Self {
+        let (stream, size) = (Box::new(Cursor::new(bytes.to_vec())), Some(bytes.len() as u64));
+        Self::new("file".into(), stream, size, 4 << 20).unwrap_or_else(|_| Self::of_bytes(b""))
+    }
+
+    fn new(path: PathBuf, stream: Stream, mut size: Option<u64>, available: u64) -> Result<Self> {
+        let origin = Origin { path, available, taken: Arc::default() };
         let (mut head, mut stream) = peek(stream, &origin)?;
         if is_gzip(&head, &origin.path) {
             (head, stream) = peek(Box::new(MultiGzDecoder::new(stream)), &origin)?;
@@ -105,7 +118,15 @@ impl Source {
                 return Err(origin.at_offset(0, cause));
             }
         }
-        Ok(Self { origin, head, size, reader: Box::new(BufReader::with_capacity(1 << 18, stream)) })
+        // Windows PowerShell redirects into UTF-16. As a binary matrix, these bytes would begin a
+        // first row of over 600,000 entries.
+        if matches!(head[..], [0xff, 0xfe, b'\t'..=b'~', 0, ..] | [0xfe, 0xff, 0, b'\t'..=b'~', ..])
+        {
+            (head, stream) = peek(Box::new(DecodeReaderBytes::new(stream)), &origin)?;
+            size = None;
+        }
+        let reader = BufReader::with_capacity(4 * head.len().max(1), stream);
+        Ok(Self { origin, head, size, reader })
     }
 
     /// Text has no zero byte, and any row length below 2^24 has one.

@@ -91,7 +91,7 @@ fn fields(line: &[u8]) -> impl Iterator<Item = &[u8]> {
 fn parse(piece: &Piece, origin: &Origin, ell: &Divisor, first: (u64, usize)) -> Result<Vec<u64>> {
     let (first, width) = first;
     // As much again is needed to join the pieces.
-    let length = piece.lines().count() * width.min(piece.bytes.len());
+    let length = piece.count_data_lines() as usize * width.min(piece.bytes.len());
     let length = length.min(piece.bytes.len()) * ell.limbs().len();
     origin.take_room(16 * length as u64)?;
     let mut words = Vec::with_capacity(length);

@@ -25,7 +25,9 @@ pub(crate) struct Band {
 impl Band {
     pub fn with_capacity(entries: usize) -> Self {
         let (columns, small) = (Vec::with_capacity(entries), Vec::with_capacity(entries));
-        Self { starts: vec![0], columns, small, wide: Vec::new(), large: Vec::new() }
+        let mut starts = Vec::with_capacity(BAND_ROWS + 1);
+        starts.push(0);
+        Self { starts, columns, small, wide: Vec::new(), large: Vec::new() }
     }
 
     /// Rows of the given lengths, to be filled by [`Self::set`] and closed by [`Self::sort_wide`].

@@ -1,0 +1,7 @@
+//! `.sm` files, and with them the text of `l`.
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(init: spmv_fuzz::single_thread(), |bytes: &[u8]| {
+    spmv_runtime::fuzzing::maps(bytes, 2);
+    spmv_runtime::fuzzing::maps(bytes, 0);
+});

@@ -1,0 +1,252 @@
+//! What the text formats of matrices share: entries in any order, gathered from many threads.
+
+use std::{
+    io::{self, Write},
+    ops::Neg,
+    sync::Mutex,
+};
+
+use num_bigint::BigInt;
+use rayon::prelude::*;
+
+use super::{
+    decimal::{self, Integer, Parsed},
+    lines::{self, quote},
+    pipeline,
+    source::Origin,
+};
+use crate::{
+    Matrix,
+    error::Result,
+    matrix::{BAND_ROWS, Band},
+};
+
+/// An entry on its way: 12 bytes in a list that has room to grow, and then 5 in its band.
+pub(super) const BYTES_PER_ENTRY: u64 = 20;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Value {
+    Small(i32),
+    Large(BigInt),
+}
+
+impl Value {
+    pub fn parse(word: &[u8]) -> Parsed<Self> {
+        let number = Integer::parse(word)?;
+        let sign = if number.negative { -1 } else { 1 };
+        if let Some(Ok(small)) =
+            number.magnitude().map(|size| i32::try_from(sign * i128::from(size)))
+        {
+            return Ok(Self::Small(small));
+        }
+        let size = BigInt::parse_bytes(&number.digits, 10).expect("these are decimal digits");
+        Ok(Self::Large(sign * size))
+    }
+}
+
+impl Neg for Value {
+    type Output = Self;
+
+    fn neg(self) -> Self {
+        match self {
+            Self::Small(small) => {
+                small.checked_neg().map_or_else(|| Self::Large(-BigInt::from(small)), Self::Small)
+            }
+            Self::Large(large) => Self::Large(-large),
+        }
+    }
+}
+
+/// The numbers of rows and columns, from a header.
+#[derive(Clone, Copy)]
+pub(super) struct Shape {
+    pub rows: u64,
+    pub columns: u64,
+}
+
+impl Shape {
+    pub fn parse(rows: &[u8], columns: &[u8]) -> Parsed<Self> {
+        let rows = decimal::count(rows, "the number of rows")?;
+        let columns = decimal::count(columns, "the number of columns")?;
+        if rows.max(columns) > Matrix::MAX_DIMENSION as u64 {
+            return Err(format!(
+                "a matrix of {rows} x {columns} is past the limit of {} rows and columns",
+                Matrix::MAX_DIMENSION
+            ));
+        }
+        Ok(Self { rows, columns })
+    }
+
+    /// From indices counted from 1 to indices counted from 0.
+    #[inline]
+    pub fn position(self, row: u64, column: u64) -> Parsed<(u32, u32)> {
+        if (1..=self.rows).contains(&row) && (1..=self.columns).contains(&column) {
+            return Ok((row as u32 - 1, column as u32 - 1));
+        }
+        Err(format!(
+            "the index ({row}, {column}) is out of range: the matrix is {} x {}, counted from 1",
+            self.rows, self.columns
+        ))
+    }
+}
+
+/// A line `row column value`, or `row column` for a 1 if there are no values.
+#[inline]
+pub(super) fn triple(line: &[u8], has_value: bool) -> Parsed<(u64, u64, Value)> {
+    let plain = || {
+        let (row, rest) = decimal::short_unsigned(line)?;
+        let (column, rest) = decimal::short_unsigned(rest.strip_prefix(b" ")?)?;
+        let (value, rest) =
+            if has_value { decimal::short_signed(rest.strip_prefix(b" ")?)? } else { (1, rest) };
+        rest.is_empty().then_some((row, column, Value::Small(value)))
+    };
+    plain().map_or_else(|| any_triple(line, has_value), Ok)
+}
+
+fn any_triple(line: &[u8], has_value: bool) -> Parsed<(u64, u64, Value)> {
+    let mut words = lines::words(line);
+    match [(); 4].map(|()| words.next()) {
+        [Some(row), Some(column), value, None] if value.is_some() == has_value => Ok((
+            decimal::count(row, "the row")?,
+            decimal::count(column, "the column")?,
+            value.map_or(Ok(Value::Small(1)), Value::parse)?,
+        )),
+        _ if has_value => Err(format!("an entry is `row column value`, not {}", quote(line))),
+        _ => Err(format!("an entry of a pattern is `row column`, not {}", quote(line))),
+    }
+}
+
+/// (row, column, value), counted from 0.
+#[derive(Default)]
+pub(super) struct Batch {
+    small: Vec<(u32, u32, i32)>,
+    large: Vec<(u32, u32, BigInt)>,
+}
+
+/// The entries read so far, in a batch for each band.
+pub(super) struct Entries {
+    origin: Origin,
+    shape: Shape,
+    bands: Vec<Mutex<Batch>>,
+}
+
+impl Entries {
+    pub fn new(origin: &Origin, shape: Shape) -> Result<Self> {
+        origin.take_room(Matrix::bytes_for(shape.rows, shape.columns, 0))?;
+        let bands = (0..shape.rows).step_by(BAND_ROWS).map(|_| Mutex::default()).collect();
+        Ok(Self { origin: origin.clone(), shape, bands })
+    }
+
+    /// Puts an entry, which lies within the shape, in one thread's `batch`.
+    #[inline]
+    pub fn push(&self, batch: &mut Batch, (row, column): (u32, u32), value: Value) -> Result<()> {
+        match value {
+            Value::Small(0) => {}
+            Value::Small(small) => batch.small.push((row, column, small)),
+            Value::Large(large) => {
+                // Counted at once, since `1e9999` is short.
+                self.origin.take_room(256 + large.bits() / 4)?;
+                batch.large.push((row, column, large));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn add(&self, mut batch: Batch) -> Result<()> {
+        self.origin.take_room(BYTES_PER_ENTRY * batch.small.len() as u64)?;
+        let band = |row: u32| row as usize / BAND_ROWS;
+        let lock =
+            |row| self.bands[band(row)].lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+        batch.small.sort_unstable_by_key(|entry| band(entry.0));
+        for run in batch.small.chunk_by(|a, b| band(a.0) == band(b.0)) {
+            lock(run[0].0).small.extend_from_slice(run);
+        }
+        batch.large.into_iter().for_each(|entry| lock(entry.0).large.push(entry));
+        Ok(())
+    }
+
+    pub fn into_matrix(self) -> Matrix {
+        let rows = self.shape.rows as usize;
+        let bands = self.bands.into_par_iter().enumerate().map(|(index, batch)| {
+            let batch = batch.into_inner().unwrap_or_else(|poisoned| poisoned.into_inner());
+            batch.into_band(BAND_ROWS.min(rows - index * BAND_ROWS))
+        });
+        Matrix::from_bands(self.shape.columns as usize, bands.collect())
+    }
+}
+
+impl Batch {
+    fn into_band(mut self, rows: usize) -> Band {
+        let local = |row: u32| row as usize % BAND_ROWS;
+        // A counting sort by row, after which `ends` holds where each row ends.
+        let mut ends = vec![0; rows + 1];
+        self.small.iter().for_each(|entry| ends[local(entry.0) + 1] += 1);
+        (0..rows).for_each(|row| ends[row + 1] += ends[row]);
+        let mut sorted = vec![(0, 0); self.small.len()];
+        for (row, column, value) in self.small {
+            sorted[ends[local(row)]] = (column, value);
+            ends[local(row)] += 1;
+        }
+        self.large.sort_unstable_by_key(|entry| entry.0);
+        let mut large = self.large.into_iter().peekable();
+        let (mut band, mut start) = (Band::with_capacity(sorted.len()), 0);
+        for (row, &end) in ends[..rows].iter().enumerate() {
+            let small = &mut sorted[std::mem::replace(&mut start, end)..end];
+            let next = || large.next_if(|entry| local(entry.0) == row).map(|e| (e.1, e.2));
+            let mut all: Vec<_> = std::iter::from_fn(next).collect();
+            if all.is_empty() {
+                band.push_row(small);
+            } else {
+                all.extend(small.iter().map(|&(column, value)| (column, value.into())));
+                band.push_big_row(&mut all);
+            }
+        }
+        band
+    }
+}
+
+/// Writes what `print` makes of each row's number and its entries by rising column.
+pub(super) fn write_rows(
+    matrix: &Matrix,
+    out: &mut dyn Write,
+    print: impl Fn(usize, &[(usize, Value)], &mut Vec<u8>) + Sync,
+) -> io::Result<()> {
+    let large: Vec<_> = matrix.large_entries().collect();
+    let run = (matrix.rows() << 15) / (matrix.statistics().entries as usize + matrix.rows() + 1);
+    pipeline::write(out, matrix.rows(), run, |rows, text| {
+        let mut entries = Vec::new();
+        for row in rows {
+            entries.clear();
+            entries.extend(matrix.row(row).map(|(column, value)| (column, Value::Small(value))));
+            let large = &large[large.partition_point(|entry| entry.0 < row)..];
+            let large = large.iter().take_while(|entry| entry.0 == row);
+            entries.extend(large.map(|entry| (entry.1, Value::Large(entry.2.clone()))));
+            entries.sort_by_key(|entry| entry.0);
+            print(row, &entries, text);
+        }
+    })
+}
+
+/// Writes a line `row column value` for each entry, counted from 1.
+pub(super) fn write_triples(matrix: &Matrix, out: &mut dyn Write) -> io::Result<()> {
+    write_rows(matrix, out, |row, entries, text| {
+        for (column, value) in entries {
+            for index in [row, *column] {
+                decimal::push_unsigned(text, index as u64 + 1);
+                text.push(b' ');
+            }
+            push_value(text, value);
+            text.push(b'\n');
+        }
+    })
+}
+
+pub(super) fn push_value(text: &mut Vec<u8>, value: &Value) {
+    match value {
+        Value::Small(small) => {
+            text.extend((*small < 0).then_some(b'-'));
+            decimal::push_unsigned(text, small.unsigned_abs().into());
+        }
+        Value::Large(large) => text.extend(large.to_string().bytes()),
+    }
+}
