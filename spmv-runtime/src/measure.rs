@@ -104,3 +104,28 @@ impl Operator {
         Ok(Measurement { ms_per_product, batches: BATCHES, products_per_batch: products, verified })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Kernel, LoadOptions, Options};
+
+    #[test]
+    fn a_wrong_product_or_chain_is_not_verified() {
+        let ell: Ell = "2^127-1".parse().unwrap();
+        let matrix = Matrix::from_triples(2, 3, [(0, 1, 5), (1, 0, -3), (1, 2, 1)]).unwrap();
+        let on_cpu = LoadOptions { backend: Backend::Cpu, ..LoadOptions::default() };
+        let kernel = Kernel::new(&ell, 5, &Options::default()).unwrap();
+        let mut a = kernel.load_with(&matrix, &on_cpu).unwrap();
+        let mut right = Reference::new(&matrix, &ell, 2).unwrap();
+        assert!(a.measure(&mut right, Duration::ZERO).unwrap().verified);
+        assert!(right.products > a.describe().plan.products_per_reduction());
+
+        let (mut first, mut last) = (right.clone(), right);
+        first.first.words_mut()[3] ^= 1;
+        last.last.words_mut()[3] ^= 1;
+        for mut wrong in [first, last] {
+            assert!(!a.measure(&mut wrong, Duration::ZERO).unwrap().verified);
+        }
+    }
+}

@@ -53,6 +53,13 @@ impl Folder {
     pub fn spmv(&self, arguments: &str) -> Run {
         Run::of(self.command(arguments), b"")
     }
+
+    /// Runs a shell script, in which `$SPMV` is the command.
+    pub fn shell(&self, script: &str) -> Run {
+        let mut command = Command::new("sh");
+        command.args(["-c", script]).env("SPMV", SPMV).current_dir(self.0.path());
+        Run::of(command, b"")
+    }
 }
 
 impl Run {

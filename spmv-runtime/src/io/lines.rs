@@ -70,8 +70,7 @@ pub(super) struct Text {
 impl Text {
     pub fn new(source: Source) -> Result<Self> {
         if !source.is_text() {
-            let zero = source.head.iter().take_while(|&&byte| byte != 0).count();
-            return Err(source.origin.at_offset(zero as u64, "this is a binary file, not text"));
+            return Err(source.origin.at_offset(0, "this is a binary file, not text"));
         }
         Ok(Self {
             source,

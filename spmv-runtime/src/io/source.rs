@@ -129,9 +129,9 @@ impl Source {
         Ok(Self { origin, head, size, reader })
     }
 
-    /// Text has no zero byte, and any row length below 2^24 has one.
+    /// Four characters would make a first row of 150 million entries or more.
     pub fn is_text(&self) -> bool {
-        !self.head.contains(&0)
+        self.head.iter().take(4).all(|&byte| byte >= b'\t')
     }
 }
 
