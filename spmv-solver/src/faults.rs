@@ -1,0 +1,126 @@
+//! Flips a bit in each phase of a real solve, and expects the running checks to catch it.
+
+use std::ops::ControlFlow;
+
+use spmv_runtime::{Block, Kernel, Matrix, Operator, Vectors};
+
+use crate::{
+    Error, Event, Options, Problem, Solution, generator::Generator, journal::Journal, solve,
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Site {
+    SequenceBlock,
+    FreshTerms,
+    KeptTerms,
+    Relation,
+    EvaluationBlock,
+}
+
+/// Strikes once, at the first chance from `step` on.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Fault {
+    site: Site,
+    step: usize,
+}
+
+fn strikes(journal: &mut Journal<'_>, site: Site, step: usize) -> bool {
+    let found = journal.faults.iter().position(|fault| fault.site == site && fault.step <= step);
+    found.map(|at| journal.faults.remove(at)).is_some()
+}
+
+/// Clears the lowest set bit past the middle, which leaves the value below l.
+fn clear_a_bit(words: &mut [u64]) {
+    let word = words.iter().skip(words.len() / 2).position(|&word| word != 0).unwrap();
+    let word = &mut words[words.len() / 2 + word];
+    *word &= *word - 1;
+}
+
+pub(crate) fn flip(journal: &mut Journal<'_>, site: Site, step: usize, words: &mut [u64]) {
+    if strikes(journal, site, step) {
+        clear_a_bit(words);
+    }
+}
+
+fn flip_block(operator: &mut Operator, block: &mut Block) {
+    let mut words = operator.download(block).unwrap().into_words();
+    clear_a_bit(&mut words);
+    let flipped = Vectors::from_words(operator.ell(), block.width(), words).unwrap();
+    *block = operator.upload(&flipped).unwrap();
+}
+
+pub(crate) fn in_sequence(
+    journal: &mut Journal<'_>,
+    step: usize,
+    operator: &mut Operator,
+    block: &mut Block,
+    terms: &mut [u64],
+) {
+    if strikes(journal, Site::SequenceBlock, step) {
+        flip_block(operator, block);
+    }
+    flip(journal, Site::FreshTerms, step, terms);
+}
+
+pub(crate) fn in_generator(journal: &mut Journal<'_>, mut generator: Generator) -> Generator {
+    flip(journal, Site::Relation, 0, &mut generator.relations[0].coefficients);
+    generator
+}
+
+pub(crate) fn in_evaluation(
+    journal: &mut Journal<'_>,
+    step: usize,
+    operator: &mut Operator,
+    block: &mut Block,
+) {
+    if strikes(journal, Site::EvaluationBlock, step) {
+        flip_block(operator, block);
+    }
+}
+
+/// Solves a system of 299 x 300, and returns the notes too.
+fn solve_with(ell: &str, faults: &[Fault]) -> (Result<Solution, Error>, String) {
+    let entry = |i: usize, j: usize| ((i * i * (j + 3) / 7 + i * j + 37 * j * j + i) % 300, j as i32 % 5 - 2);
+    let rows = (0..299).map(|i| (0..20).map(move |j| entry(i, j)).chain([(i, 1)]));
+    let problem = Problem::kernel(&Matrix::from_rows(300, rows).unwrap());
+    let kernel = Kernel::new(&ell.parse().unwrap(), 64, &Default::default()).unwrap();
+    let options = Options { blocks: "6,3".parse().ok(), faults: faults.to_vec(), ..Options::default() };
+    let mut notes = String::new();
+    let result = solve(&kernel, &problem, &options, &mut |event| {
+        if let Event::Note(note) = event {
+            notes += note;
+        }
+        ControlFlow::Continue(())
+    });
+    (result, notes)
+}
+
+#[test]
+fn a_flipped_bit_is_caught_in_its_phase_and_changes_nothing() {
+    for ell in ["2^127-1", "3"] {
+        let (clean, notes) = solve_with(ell, &[]);
+        assert!(!notes.contains("failed"), "{notes}");
+        for (site, step, note) in [
+            (Site::SequenceBlock, 1, "the sequence failed its check"),
+            // After the last product, where no projection shows it.
+            (Site::SequenceBlock, 166, "the sequence failed its check"),
+            (Site::FreshTerms, 70, "the sequence failed its check at step 112: going back to step 56"),
+            (Site::KeptTerms, 70, "data in memory failed its check"),
+            (Site::Relation, 0, "the generator failed its check"),
+            (Site::EvaluationBlock, 1, "the evaluation failed its check"),
+            (Site::EvaluationBlock, 99, "the evaluation failed its check"),
+        ] {
+            let (result, notes) = solve_with(ell, &[Fault { site, step }]);
+            assert!(notes.contains(note), "l = {ell}, {site:?} at {step}: {notes}");
+            assert_eq!(&result.unwrap(), clean.as_ref().unwrap());
+        }
+    }
+}
+
+#[test]
+fn a_lasting_fault_is_an_error_and_not_a_hang() {
+    for site in [Site::SequenceBlock, Site::KeptTerms, Site::Relation, Site::EvaluationBlock] {
+        let (result, _) = solve_with("2^127-1", &[Fault { site, step: 0 }; 200]);
+        assert!(matches!(result, Err(Error::Faulty(_))), "{site:?}: {result:?}");
+    }
+}

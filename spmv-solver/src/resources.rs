@@ -1,0 +1,162 @@
+//! What a round will cost, and the blocks that suit a machine.
+
+use std::{fmt, fs, path::Path};
+
+use spmv_runtime::Backend;
+
+use crate::{
+    Blocks, Error, Options,
+    error::Result,
+    findings::Findings,
+    generator,
+    preconditioner::MIXING_WEIGHT,
+    round::{Round, full_length},
+    system::System,
+};
+
+/// The program, its threads and a GPU's driver.
+const OVERHEAD: f64 = 16e6;
+
+pub(crate) struct Machine {
+    gpu: bool,
+    threads: usize,
+    /// The bytes that the run may take, the matrix included.
+    memory: Option<u64>,
+}
+
+/// Peak bytes of host memory in each phase, and bytes of disk.
+pub(crate) struct Estimate {
+    sequence: u64,
+    generator: u64,
+    evaluation: u64,
+    pub disk: u64,
+}
+
+impl Machine {
+    pub fn new(system: &System, options: &Options) -> Self {
+        let load = &options.load;
+        let gpu = load.backend != Backend::Cpu
+            && load.cpu_kernel.is_none()
+            && Backend::Cuda.kernels().is_ok();
+        let free = || Some(free_memory()? + 5 * system.matrix.statistics().entries);
+        Self { gpu, threads: rayon::current_num_threads(), memory: options.memory.or_else(free) }
+    }
+
+    /// The most products between two running checks. A check costs a GPU about fifty products,
+    /// since it goes through the host, and a CPU a few.
+    pub fn check_interval(&self) -> usize {
+        if self.gpu { 4096 } else { 256 }
+    }
+
+    /// The blocks with the least estimated time among those that fit, else the smallest.
+    pub fn choose_blocks(&self, system: &System) -> Blocks {
+        let least = system.dense.width().max(if system.wanted <= 16 { system.wanted } else { 1 });
+        // A tiny l needs a few vectors for one of them to be lucky.
+        let least = least.max(system.trials(8).min(4));
+        let widths = [least].into_iter().chain([2, 4, 8, 16].into_iter().filter(|&n| n > least));
+        let all = widths.flat_map(|n| [1, 2, 3, 4].map(|ratio| Blocks::new(ratio * n, n)));
+        let need = Findings::default().need(system);
+        let fits = |&blocks: &Blocks| self.admit(system, &Round::first(system, blocks, need)).is_ok();
+        // Square blocks see too little of a structured matrix, so they are the last resort.
+        let cost = |blocks: &Blocks| (blocks.m == blocks.n, self.seconds(system, *blocks));
+        let best = all.flatten().filter(fits).min_by(|a, b| {
+            let (a, b) = (cost(a), cost(b));
+            a.0.cmp(&b.0).then(a.1.total_cmp(&b.1))
+        });
+        let smallest = system.dense.width().max(1);
+        best.unwrap_or(Blocks { m: smallest, n: smallest })
+    }
+
+    fn seconds(&self, system: &System, blocks: Blocks) -> f64 {
+        let (Blocks { m, n }, length) = (blocks, full_length(system, blocks));
+        let generator = generator::estimate(m, n, length, system.field.bits()).core_seconds;
+        length as f64 * self.product_seconds(system, n, 0)
+            + (system.rank_bound / n) as f64 * self.product_seconds(system, 1, n)
+            + generator / (self.threads as f64).powf(0.85)
+    }
+
+    /// A rough time for a product of `width` vectors, with `added` more entries a row.
+    fn product_seconds(&self, system: &System, width: usize, added: usize) -> f64 {
+        let entries = system.matrix.statistics().entries as f64 + ((8 + added) * system.side()) as f64;
+        let bytes = (width * (8 * system.field.limbs()).next_multiple_of(16)) as f64;
+        if self.gpu {
+            // Gathers cost a request each, and nothing is gained past a line of 128 bytes.
+            8e-6 + entries * (2.4e-12 + 0.069e-12 * bytes).max(0.0875e-12 * bytes)
+        } else {
+            2e-6 + entries * (0.55e-9 + 0.022e-9 * bytes).max(0.026e-9 * bytes) / self.threads as f64
+        }
+    }
+
+    /// The round's needs, or an error if they pass the memory.
+    pub fn admit(&self, system: &System, round: &Round) -> Result<Estimate> {
+        let estimate = self.estimate(system, round);
+        let peak = estimate.sequence.max(estimate.generator).max(estimate.evaluation);
+        match self.memory {
+            Some(memory) if peak > memory => Err(Error::TooLarge(format!(
+                "blocks {} need {} of memory ({estimate}), but there is {}",
+                round.blocks,
+                Bytes(peak),
+                Bytes(memory)
+            ))),
+            _ => Ok(estimate),
+        }
+    }
+
+    fn estimate(&self, system: &System, round: &Round) -> Estimate {
+        let (Blocks { m, n }, stride) = (round.blocks, round.preconditioner.stride());
+        let length = round.length.max(full_length(system, round.blocks));
+        let element = 8.0 * system.field.limbs() as f64;
+        let entries = system.matrix.statistics().entries as f64
+            + (MIXING_WEIGHT * (stride - 1) * system.side()) as f64;
+        let vector = (stride * system.side()) as f64 * element;
+        let (block, terms) = (n as f64 * vector, (length * m * n) as f64 * element);
+        // The matrix takes 5 bytes an entry, and so does its layout while or where the host has it.
+        let (matrix, layout) = (5.0 * entries + 16.0 * system.side() as f64, 6.0 * entries);
+        let base = OVERHEAD + matrix + 2.0 * (block + system.dense.width() as f64 * vector);
+        let loaded = base + if self.gpu { 0.0 } else { layout };
+        let search = generator::estimate(m, n, length, system.field.bits()).bytes as f64;
+        let relations = (length * n * (n + round.width)) as f64 * element;
+        let checkpoint = terms + block.max(((m + n) * (m + n) * length) as f64 * element);
+        Estimate {
+            sequence: (base + matrix + layout + 4.0 * vector).max(loaded + 6.0 * block + terms) as u64,
+            generator: (loaded + terms + search) as u64,
+            evaluation: (loaded + relations + 2.0 * block + 10.0 * round.width as f64 * vector) as u64,
+            // Two checkpoints are kept while a third is written.
+            disk: (3.0 * checkpoint) as u64,
+        }
+    }
+}
+
+impl fmt::Display for Estimate {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [sequence, generator, evaluation] =
+            [self.sequence, self.generator, self.evaluation].map(Bytes);
+        write!(f, "sequence {sequence}, generator {generator}, evaluation {evaluation}")
+    }
+}
+
+/// A size, as people write it.
+pub(crate) struct Bytes(pub u64);
+
+impl fmt::Display for Bytes {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let units = [(1e12, "TB"), (1e9, "GB"), (1e6, "MB")];
+        let (scale, unit) =
+            units.into_iter().find(|unit| self.0 as f64 >= unit.0).unwrap_or((1e3, "kB"));
+        write!(f, "{:.1} {unit}", self.0 as f64 / scale)
+    }
+}
+
+/// What Linux says can still be allocated, within the limit of the process's control group.
+fn free_memory() -> Option<u64> {
+    let text = fs::read_to_string("/proc/meminfo").ok()?;
+    let line = text.lines().find_map(|line| line.strip_prefix("MemAvailable:"))?;
+    let available = 1024 * line.split_whitespace().next()?.parse::<u64>().ok()?;
+    let groups = fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
+    let group = groups.lines().find_map(|line| line.strip_prefix("0::/")).unwrap_or("");
+    let folder = Path::new("/sys/fs/cgroup").join(group);
+    let files = folder.ancestors().map(|folder| folder.join("memory.max"));
+    let files = files.chain(["/sys/fs/cgroup/memory/memory.limit_in_bytes".into()]);
+    let limits = files.filter_map(|file| fs::read_to_string(file).ok()?.trim().parse().ok());
+    limits.chain([available]).min()
+}
