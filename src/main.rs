@@ -10,6 +10,8 @@ mod info;
 mod kernels;
 mod plan;
 mod ptx;
+mod solve;
+mod verify;
 
 use std::process::ExitCode;
 
@@ -40,6 +42,8 @@ enum Command {
     Ptx(ptx::Args),
     Apply(apply::Args),
     Bench(bench::Args),
+    Solve(solve::Args),
+    Verify(verify::Args),
     Kernels(kernels::Args),
     Convert(convert::Args),
     Generate(generate::Args),
@@ -53,6 +57,8 @@ fn run(command: Command, console: &Console) -> Result<()> {
         Command::Ptx(args) => ptx::run(args, console),
         Command::Apply(args) => apply::run(args, console),
         Command::Bench(args) => bench::run(args, console),
+        Command::Solve(args) => solve::run(args, console),
+        Command::Verify(args) => verify::run(args, console),
         Command::Kernels(args) => kernels::run(args),
         Command::Convert(args) => convert::run(args, console),
         Command::Generate(args) => generate::run(args, console),

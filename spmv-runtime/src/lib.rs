@@ -27,7 +27,7 @@ pub use load::{Backend, LoadOptions};
 pub use matrix::Matrix;
 pub use measure::{Measurement, Reference};
 #[doc(hidden)]
-pub use memory::require_memory;
+pub use memory::{available as available_memory, require_memory};
 pub use num_bigint::{BigInt, BigUint};
 pub use operator::{Block, Dense, Operator};
 pub use ptx_templates::{

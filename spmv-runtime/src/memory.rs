@@ -24,7 +24,7 @@ pub(crate) fn check(bytes: u64, available: u64, what: &str) -> Result<()> {
 }
 
 /// The least that the machine, the control groups and `ulimit` leave. Unbounded without `/proc`.
-pub(crate) fn available() -> u64 {
+pub fn available() -> u64 {
     let [machine, status, limits, groups] =
         ["meminfo", "self/status", "self/limits", "self/cgroup"]
             .map(|name| read(Path::new("/proc").join(name)));

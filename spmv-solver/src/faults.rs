@@ -80,11 +80,14 @@ pub(crate) fn in_evaluation(
 
 /// Solves a system of 299 x 300, and returns the notes too.
 fn solve_with(ell: &str, faults: &[Fault]) -> (Result<Solution, Error>, String) {
-    let entry = |i: usize, j: usize| ((i * i * (j + 3) / 7 + i * j + 37 * j * j + i) % 300, j as i32 % 5 - 2);
+    let entry = |i: usize, j: usize| {
+        ((i * i * (j + 3) / 7 + i * j + 37 * j * j + i) % 300, j as i32 % 5 - 2)
+    };
     let rows = (0..299).map(|i| (0..20).map(move |j| entry(i, j)).chain([(i, 1)]));
     let problem = Problem::kernel(&Matrix::from_rows(300, rows).unwrap());
     let kernel = Kernel::new(&ell.parse().unwrap(), 64, &Default::default()).unwrap();
-    let options = Options { blocks: "6,3".parse().ok(), faults: faults.to_vec(), ..Options::default() };
+    let options =
+        Options { blocks: "6,3".parse().ok(), faults: faults.to_vec(), ..Options::default() };
     let mut notes = String::new();
     let result = solve(&kernel, &problem, &options, &mut |event| {
         if let Event::Note(note) = event {
@@ -104,7 +107,11 @@ fn a_flipped_bit_is_caught_in_its_phase_and_changes_nothing() {
             (Site::SequenceBlock, 1, "the sequence failed its check"),
             // After the last product, where no projection shows it.
             (Site::SequenceBlock, 166, "the sequence failed its check"),
-            (Site::FreshTerms, 70, "the sequence failed its check at step 112: going back to step 56"),
+            (
+                Site::FreshTerms,
+                70,
+                "the sequence failed its check at step 112: going back to step 56",
+            ),
             (Site::KeptTerms, 70, "data in memory failed its check"),
             (Site::Relation, 0, "the generator failed its check"),
             (Site::EvaluationBlock, 1, "the evaluation failed its check"),

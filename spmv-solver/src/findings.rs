@@ -87,7 +87,8 @@ impl Findings {
 
     /// For each right-hand side b, an x with A·x = b; or the first b that has none.
     pub fn solutions(&self, system: &System) -> std::result::Result<Vec<Sparse>, usize> {
-        let (field, columns, sides) = (&system.field, system.matrix.columns(), system.dense.width());
+        let (field, columns, sides) =
+            (&system.field, system.matrix.columns(), system.dense.width());
         let mut echelon = Echelon::new(field, system.unknowns());
         for vector in &self.vectors {
             echelon.insert(&vector.moved(|place| Some((place + sides) % (columns + sides))));

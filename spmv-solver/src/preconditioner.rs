@@ -57,7 +57,11 @@ pub(crate) struct Square {
 }
 
 impl Square {
-    pub fn new(system: &System, preconditioner: Preconditioner, mut random: Random) -> Result<Self> {
+    pub fn new(
+        system: &System,
+        preconditioner: Preconditioner,
+        mut random: Random,
+    ) -> Result<Self> {
         let (a, side, stride) = (&system.matrix, system.side(), preconditioner.stride());
         let dimension = side * stride;
         let (matrix, factors) = match preconditioner {

@@ -1,8 +1,8 @@
 //! What a round will cost, and the blocks that suit a machine.
 
-use std::{fmt, fs, path::Path};
+use std::fmt;
 
-use spmv_runtime::Backend;
+use spmv_runtime::{Backend, available_memory};
 
 use crate::{
     Blocks, Error, Options,
@@ -21,7 +21,7 @@ pub(crate) struct Machine {
     gpu: bool,
     threads: usize,
     /// The bytes that the run may take, the matrix included.
-    memory: Option<u64>,
+    memory: u64,
 }
 
 /// Peak bytes of host memory in each phase, and bytes of disk.
@@ -38,8 +38,12 @@ impl Machine {
         let gpu = load.backend != Backend::Cpu
             && load.cpu_kernel.is_none()
             && Backend::Cuda.kernels().is_ok();
-        let free = || Some(free_memory()? + 5 * system.matrix.statistics().entries);
-        Self { gpu, threads: rayon::current_num_threads(), memory: options.memory.or_else(free) }
+        let free = || available_memory().saturating_add(5 * system.matrix.statistics().entries);
+        Self {
+            gpu,
+            threads: rayon::current_num_threads(),
+            memory: options.memory.unwrap_or_else(free),
+        }
     }
 
     /// The most products between two running checks. A check costs a GPU about fifty products,
@@ -56,7 +60,8 @@ impl Machine {
         let widths = [least].into_iter().chain([2, 4, 8, 16].into_iter().filter(|&n| n > least));
         let all = widths.flat_map(|n| [1, 2, 3, 4].map(|ratio| Blocks::new(ratio * n, n)));
         let need = Findings::default().need(system);
-        let fits = |&blocks: &Blocks| self.admit(system, &Round::first(system, blocks, need)).is_ok();
+        let fits =
+            |&blocks: &Blocks| self.admit(system, &Round::first(system, blocks, need)).is_ok();
         // Square blocks see too little of a structured matrix, so they are the last resort.
         let cost = |blocks: &Blocks| (blocks.m == blocks.n, self.seconds(system, *blocks));
         let best = all.flatten().filter(fits).min_by(|a, b| {
@@ -77,13 +82,15 @@ impl Machine {
 
     /// A rough time for a product of `width` vectors, with `added` more entries a row.
     fn product_seconds(&self, system: &System, width: usize, added: usize) -> f64 {
-        let entries = system.matrix.statistics().entries as f64 + ((8 + added) * system.side()) as f64;
+        let entries =
+            system.matrix.statistics().entries as f64 + ((8 + added) * system.side()) as f64;
         let bytes = (width * (8 * system.field.limbs()).next_multiple_of(16)) as f64;
         if self.gpu {
             // Gathers cost a request each, and nothing is gained past a line of 128 bytes.
             8e-6 + entries * (2.4e-12 + 0.069e-12 * bytes).max(0.0875e-12 * bytes)
         } else {
-            2e-6 + entries * (0.55e-9 + 0.022e-9 * bytes).max(0.026e-9 * bytes) / self.threads as f64
+            2e-6 + entries * (0.55e-9 + 0.022e-9 * bytes).max(0.026e-9 * bytes)
+                / self.threads as f64
         }
     }
 
@@ -91,15 +98,15 @@ impl Machine {
     pub fn admit(&self, system: &System, round: &Round) -> Result<Estimate> {
         let estimate = self.estimate(system, round);
         let peak = estimate.sequence.max(estimate.generator).max(estimate.evaluation);
-        match self.memory {
-            Some(memory) if peak > memory => Err(Error::TooLarge(format!(
-                "blocks {} need {} of memory ({estimate}), but there is {}",
-                round.blocks,
-                Bytes(peak),
-                Bytes(memory)
-            ))),
-            _ => Ok(estimate),
+        if peak <= self.memory {
+            return Ok(estimate);
         }
+        Err(Error::TooLarge(format!(
+            "blocks {} need {} of memory ({estimate}), but the limit is {}",
+            round.blocks,
+            Bytes(peak),
+            Bytes(self.memory)
+        )))
     }
 
     fn estimate(&self, system: &System, round: &Round) -> Estimate {
@@ -118,9 +125,11 @@ impl Machine {
         let relations = (length * n * (n + round.width)) as f64 * element;
         let checkpoint = terms + block.max(((m + n) * (m + n) * length) as f64 * element);
         Estimate {
-            sequence: (base + matrix + layout + 4.0 * vector).max(loaded + 6.0 * block + terms) as u64,
+            sequence: (base + matrix + layout + 4.0 * vector).max(loaded + 6.0 * block + terms)
+                as u64,
             generator: (loaded + terms + search) as u64,
-            evaluation: (loaded + relations + 2.0 * block + 10.0 * round.width as f64 * vector) as u64,
+            evaluation: (loaded + relations + 2.0 * block + 10.0 * round.width as f64 * vector)
+                as u64,
             // Two checkpoints are kept while a third is written.
             disk: (3.0 * checkpoint) as u64,
         }
@@ -145,18 +154,4 @@ impl fmt::Display for Bytes {
             units.into_iter().find(|unit| self.0 as f64 >= unit.0).unwrap_or((1e3, "kB"));
         write!(f, "{:.1} {unit}", self.0 as f64 / scale)
     }
-}
-
-/// What Linux says can still be allocated, within the limit of the process's control group.
-fn free_memory() -> Option<u64> {
-    let text = fs::read_to_string("/proc/meminfo").ok()?;
-    let line = text.lines().find_map(|line| line.strip_prefix("MemAvailable:"))?;
-    let available = 1024 * line.split_whitespace().next()?.parse::<u64>().ok()?;
-    let groups = fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
-    let group = groups.lines().find_map(|line| line.strip_prefix("0::/")).unwrap_or("");
-    let folder = Path::new("/sys/fs/cgroup").join(group);
-    let files = folder.ancestors().map(|folder| folder.join("memory.max"));
-    let files = files.chain(["/sys/fs/cgroup/memory/memory.limit_in_bytes".into()]);
-    let limits = files.filter_map(|file| fs::read_to_string(file).ok()?.trim().parse().ok());
-    limits.chain([available]).min()
 }

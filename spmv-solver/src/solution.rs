@@ -1,7 +1,11 @@
 //! The answer.
 
-use std::ops::Range;
+use std::{
+    io::{self, Write},
+    ops::Range,
+};
 
+use rayon::prelude::*;
 use spmv_runtime::{Ell, Vectors};
 
 use crate::sparse::Sparse;
@@ -31,10 +35,32 @@ impl Solution {
         self.coordinates(0..self.unknowns)
     }
 
-    /// Some coordinates of all the vectors, so that a large basis can be written piece by piece.
-    /// Those past the end are left out.
-    pub fn coordinates(&self, range: Range<usize>) -> Vectors {
-        let range = range.start..range.end.min(self.unknowns);
+    /// Writes them as a vector file, piece by piece: a line for each coordinate and, on it, a
+    /// decimal for each vector.
+    pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        const VALUES_PER_PIECE: usize = 1 << 18;
+        let lines = VALUES_PER_PIECE.div_ceil(self.count());
+        for first in (0..self.unknowns).step_by(lines) {
+            let piece = self.coordinates(first..self.unknowns.min(first + lines));
+            let line = |row| {
+                let mut text = Vec::new();
+                for vector in 0..piece.width() {
+                    if piece.limbs(row, vector).iter().all(|&limb| limb == 0) {
+                        text.push(b'0');
+                    } else {
+                        text.extend(piece.value(row, vector).to_string().bytes());
+                    }
+                    text.push(if vector + 1 < piece.width() { b' ' } else { b'\n' });
+                }
+                text
+            };
+            let text: Vec<_> = (0..piece.len()).into_par_iter().map(line).collect();
+            text.iter().try_for_each(|line| out.write_all(line))?;
+        }
+        Ok(())
+    }
+
+    fn coordinates(&self, range: Range<usize>) -> Vectors {
         let (width, limbs) = (self.count(), self.ell.limbs());
         let mut words = vec![0; range.len() * width * limbs];
         for (column, vector) in self.vectors.iter().enumerate() {

@@ -59,7 +59,8 @@ fn begin<'a>(
     mut reporter: Reporter<'a>,
     mut folder: Option<Folder>,
 ) -> Result<(Journal<'a>, Stage<'static>)> {
-    let (fingerprint, maps) = (folder.as_ref().map_or(0, |_| system.fingerprint()), system.dense.width());
+    let (fingerprint, maps) =
+        (folder.as_ref().map_or(0, |_| system.fingerprint()), system.dense.width());
     let blocks = options.blocks.map(|Blocks { m, n }| Blocks { m: m.max(maps), n: n.max(maps) });
     if blocks != options.blocks {
         reporter.note(format!("the blocks are widened to hold the {maps} dense columns"));
@@ -135,7 +136,8 @@ fn search(
             machine.admit(system, &round)?;
             journal.reporter.note(describe(&round, &journal.findings));
         }
-        match phases::run(system, &mut krylov, journal, std::mem::replace(&mut stage, Stage::Start)) {
+        match phases::run(system, &mut krylov, journal, std::mem::replace(&mut stage, Stage::Start))
+        {
             Ok(outcome) => {
                 let need = journal.findings.need(system);
                 journal.round = round.next(system, journal.identity.blocks, outcome, need);
@@ -148,7 +150,9 @@ fn search(
                 decays += 1;
                 stage = recover(system, journal)?;
             }
-            Err(Halt::Decayed) => return Err(Error::Faulty("data keeps changing in memory".into())),
+            Err(Halt::Decayed) => {
+                return Err(Error::Faulty("data keeps changing in memory".into()));
+            }
             Err(Halt::Failed(error)) => return Err(error),
         }
     }
@@ -200,7 +204,9 @@ fn conclude(problem: &Problem, system: &System, findings: Findings) -> Result<So
     };
     let solution = Solution { ell: system.ell.clone(), unknowns: problem.unknowns(), vectors };
     match verify::check(problem, &solution) {
-        Err(Error::Wrong(cause)) => Err(Error::Faulty(format!("in the last verification, {cause}"))),
+        Err(Error::Wrong(cause)) => {
+            Err(Error::Faulty(format!("in the last verification, {cause}")))
+        }
         result => result.map(|()| solution),
     }
 }

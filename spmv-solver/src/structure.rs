@@ -52,7 +52,8 @@ impl Survey {
         let mut order: Vec<usize> = (0..columns.len()).collect();
         order.sort_by_key(|&column| columns[column].places.len());
         let (mut survey, mut given_up) = (Self::default(), Vec::new());
-        let (mut echelon, mut taken) = (Echelon::new(field, rows + columns.len()), vec![false; rows]);
+        let (mut echelon, mut taken) =
+            (Echelon::new(field, rows + columns.len()), vec![false; rows]);
         for column in order {
             // The coordinates past the rows record which columns a vector is made of.
             let mut tagged = columns[column].clone();

@@ -53,7 +53,9 @@ impl System {
             )),
             Count::AtMost(0) => Err("the count must be positive".into()),
             Count::AtMost(1) if inhomogeneous => Ok(dense.width()),
-            _ if inhomogeneous => Err("a right-hand side has one answer, and takes no count".into()),
+            _ if inhomogeneous => {
+                Err("a right-hand side has one answer, and takes no count".into())
+            }
             Count::AtMost(count) => Ok(count.min(problem.unknowns())),
             Count::All => Ok(problem.unknowns()),
         };
@@ -102,7 +104,8 @@ impl System {
     pub fn apply(&self, x: &Vectors) -> Result<Vectors> {
         let (width, field) = (x.width(), &self.field);
         let (head, tail) = x.words().split_at(self.matrix.columns() * width * field.limbs());
-        let mut y = self.matrix.reference_product(&self.vectors(width, head.to_vec())?)?.into_words();
+        let mut y =
+            self.matrix.reference_product(&self.vectors(width, head.to_vec())?)?.into_words();
         dense::add_product(field, &mut y, self.dense.words(), tail, width);
         self.vectors(width, y)
     }
@@ -122,13 +125,16 @@ impl System {
         const ROWS_PER_PART: usize = 4096;
         let (rows, mut hash) = (self.matrix.rows(), Xxh3::new());
         let shape = (rows, self.matrix.columns(), self.dense.width());
-        hash.update(format!("{} {shape:?} {} {};", self.ell, self.inhomogeneous, self.wanted).as_bytes());
+        hash.update(
+            format!("{} {shape:?} {} {};", self.ell, self.inhomogeneous, self.wanted).as_bytes(),
+        );
         let parts = (0..rows).into_par_iter().step_by(ROWS_PER_PART).map(|first| {
             let mut words = Vec::new();
             for row in first..rows.min(first + ROWS_PER_PART) {
                 let entries = self.matrix.row(row);
                 words.push(entries.len() as u64);
-                words.extend(entries.map(|(at, value)| (at as u64) << 32 | u64::from(value as u32)));
+                words
+                    .extend(entries.map(|(at, value)| (at as u64) << 32 | u64::from(value as u32)));
             }
             xxhash_rust::xxh3::xxh3_128(bytemuck::cast_slice(&words))
         });

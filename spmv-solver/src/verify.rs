@@ -119,7 +119,9 @@ fn dense_failure(
     let product = matrix.reference_product(&head)?;
     let vanishes = |sum: BigUint| (sum % ell).is_zero();
     let holds = |index: usize, row: usize| match &problem.extra {
-        Extra::RightHandSides(sides) => product.limbs(row, index) == sides.limbs(row, first + index),
+        Extra::RightHandSides(sides) => {
+            product.limbs(row, index) == sides.limbs(row, first + index)
+        }
         Extra::Maps(maps) if !problem.left => {
             let terms = (0..maps.width()).map(|j| maps.value(row, j) * x.value(columns + j, index));
             vanishes(product.value(row, index) + terms.sum::<BigUint>())

@@ -19,6 +19,9 @@ pub enum Failure {
     /// Status 3: the machine failed.
     #[error("{0}")]
     Machine(String),
+    /// Status 128 plus the number of the signal that ended the work.
+    #[error("{1}")]
+    Signal(u8, String),
     /// The reader of the output has seen enough. That is no fault, and ends the command quietly.
     #[error("the pipe is closed")]
     ClosedPipe,
@@ -30,6 +33,17 @@ impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         match error {
             Error::Io { source, .. } if source.kind() == ErrorKind::BrokenPipe => Self::ClosedPipe,
+            _ if error.is_machine_failure() => Self::Machine(error.to_string()),
+            _ => Self::Input(error.to_string()),
+        }
+    }
+}
+
+impl From<spmv_solver::Error> for Failure {
+    fn from(error: spmv_solver::Error) -> Self {
+        use spmv_solver::Error::{NoSolution, Wrong};
+        match error {
+            NoSolution(_) | Wrong(_) => Self::No(error.to_string()),
             _ if error.is_machine_failure() => Self::Machine(error.to_string()),
             _ => Self::Input(error.to_string()),
         }
@@ -49,6 +63,7 @@ pub fn exit_status(result: Result<()>) -> ExitCode {
         Err(Failure::No(answer)) => (1, answer),
         Err(Failure::Input(cause)) => (2, format!("error: {cause}")),
         Err(Failure::Machine(cause)) => (3, format!("error: {cause}")),
+        Err(Failure::Signal(signal, line)) => (128 + signal, line),
     };
     // With standard error gone, the status still tells.
     let _ = writeln!(io::stderr(), "{line}");

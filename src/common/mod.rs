@@ -3,10 +3,14 @@
 mod console;
 mod failure;
 mod flags;
+mod problem;
 mod setup;
 pub mod values;
+mod watch;
 
 pub use console::Console;
 pub use failure::{Failure, Result, exit_status};
 pub use flags::{GlobalFlags, KernelFlags, MatrixFlag, NormFlags, OutputFlag};
+pub use problem::{ProblemFlags, Statement};
 pub use setup::LONG_RUN;
+pub use watch::Watch;

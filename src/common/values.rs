@@ -26,6 +26,18 @@ pub fn seconds(text: &str) -> Result<Duration, String> {
     duration.ok_or_else(|| "give a number of seconds, such as 0.5 or 600".into())
 }
 
+/// A size in bytes, such as `16G` or `1.5GiB`.
+pub fn bytes(text: &str) -> Result<u64, String> {
+    let lower = text.to_ascii_lowercase();
+    let (number, unit) = lower.split_at(lower.find(char::is_alphabetic).unwrap_or(lower.len()));
+    let unit = unit.strip_suffix('b').unwrap_or(unit);
+    let (unit, base) = unit.strip_suffix('i').map_or((unit, 1000f64), |unit| (unit, 1024.0));
+    match (number.trim().parse::<f64>(), ["", "k", "m", "g", "t"].iter().position(|&u| u == unit)) {
+        (Ok(number), Some(power)) if number > 0.0 => Ok((number * base.powi(power as i32)) as u64),
+        _ => Err("give a size such as 500M, 16G or 1.5GiB".into()),
+    }
+}
+
 /// A count from 1 to `MOST`.
 pub fn count<const MOST: usize>(text: &str) -> Result<usize, String> {
     let count = text.parse().ok().filter(|count| (1..=MOST).contains(count));

@@ -40,7 +40,9 @@ impl Folder {
         let lock = lock.map_err(unusable)?;
         match lock.try_lock() {
             Ok(()) => Ok(Self { path: path.into(), _lock: lock, sound: None }),
-            Err(TryLockError::WouldBlock) => Err(refuse("the folder is in use by a live run".into())),
+            Err(TryLockError::WouldBlock) => {
+                Err(refuse("the folder is in use by a live run".into()))
+            }
             Err(TryLockError::Error(source)) => Err(unusable(source)),
         }
     }

@@ -39,7 +39,13 @@ pub(super) fn encode(checkpoint: &Checkpoint<'_>, out: impl Write) -> io::Result
     let Checkpoint { identity, round, findings, stage } = checkpoint;
     let mut out = Writer { out, hash: Xxh3::new() };
     let fingerprint = [identity.fingerprint as u64, (identity.fingerprint >> 64) as u64];
-    out.words(&[u64::from_le_bytes(*MAGIC), VERSION, fingerprint[0], fingerprint[1], identity.seed])?;
+    out.words(&[
+        u64::from_le_bytes(*MAGIC),
+        VERSION,
+        fingerprint[0],
+        fingerprint[1],
+        identity.seed,
+    ])?;
     out.numbers(&[identity.blocks.m, identity.blocks.n, round.blocks.m, round.blocks.n])?;
     let preconditioner = match round.preconditioner {
         Preconditioner::Padding => 0,

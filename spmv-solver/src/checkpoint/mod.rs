@@ -24,9 +24,15 @@ pub(crate) struct Identity {
 pub(crate) enum Stage<'a> {
     Start,
     /// The terms so far, and the block that gives the next.
-    Sequence { terms: Cow<'a, [u64]>, block: Cow<'a, [u64]> },
+    Sequence {
+        terms: Cow<'a, [u64]>,
+        block: Cow<'a, [u64]>,
+    },
     /// All terms, and the generator's own words, if it has any yet.
-    Generator { terms: Cow<'a, [u64]>, search: Cow<'a, [u64]> },
+    Generator {
+        terms: Cow<'a, [u64]>,
+        search: Cow<'a, [u64]>,
+    },
     /// A [`Polynomial`](crate::phases::Polynomial), and the block after `done` of its steps.
     Evaluation {
         confirmed: bool,
@@ -62,7 +68,8 @@ impl Checkpoint<'_> {
             }
             Stage::Generator { terms, .. } => rows(terms, m * n) == Some(length),
             Stage::Evaluation { done, coefficients, witness, block, .. } => {
-                let sizes = (rows(coefficients, n * width), rows(witness, n * system.check_width()));
+                let sizes =
+                    (rows(coefficients, n * width), rows(witness, n * system.check_width()));
                 matches!(sizes, (Some(count), Some(known)) if *done < count && count <= known)
                     && rows(block, width) == dimension
             }

@@ -49,7 +49,8 @@ pub(super) fn evaluate(
         let (mut done, mut checked_at) = (last.0, Instant::now());
         journal.reporter.progress(Phase::Evaluation, done, degree);
         let columns = powers.operator.upload_dense(y)?;
-        let mut w = powers.operator.upload(&system.vectors(round.width, last.1.open()?.to_vec())?)?;
+        let mut w =
+            powers.operator.upload(&system.vectors(round.width, last.1.open()?.to_vec())?)?;
         while done < degree {
             done += pace.run(degree - done, |steps| {
                 journal.reporter.products += steps * powers.stride;
@@ -104,7 +105,8 @@ fn is_consistent(
     let (f, witness) = (&polynomial.coefficients.words, &polynomial.witness.words);
     let ahead = witness.len() / term - f.len() / step;
     let mut copy = powers.operator.upload(&system.vectors(width, block.to_vec())?)?;
-    let (seen, mix) = (powers.sequence(&mut copy, ahead + 1, projection)?, Polynomial::mix(setting));
+    let (seen, mix) =
+        (powers.sequence(&mut copy, ahead + 1, projection)?, Polynomial::mix(setting));
     let seen: Vec<_> = seen.chunks(seen.len() / (ahead + 1)).collect();
     Ok([0, ahead].into_iter().all(|j| {
         let terms = &witness[witness.len() - (j + done) * term..][..done * term];

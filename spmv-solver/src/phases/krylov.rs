@@ -24,7 +24,10 @@ impl<'a> Krylov<'a> {
     fn load(&self, matrix: &Matrix, stride: usize, steps: usize) -> Result<Powers> {
         let mut options = self.options.clone();
         options.expected_products = (steps * stride) as u64;
-        Ok(Powers { operator: self.kernel.adapted_to(matrix)?.load_with(matrix, &options)?, stride })
+        Ok(Powers {
+            operator: self.kernel.adapted_to(matrix)?.load_with(matrix, &options)?,
+            stride,
+        })
     }
 
     /// B, for about `steps` products.

@@ -12,8 +12,8 @@ mod sequence;
 
 use spmv_runtime::{Matrix, Vectors};
 
-pub(crate) use self::{guard::Halt, krylov::Krylov, relations::Polynomial};
 use self::guard::Sealed;
+pub(crate) use self::{guard::Halt, krylov::Krylov, relations::Polynomial};
 use crate::{
     Phase,
     checkpoint::Stage,
@@ -62,16 +62,21 @@ pub(crate) fn run(
     journal.reporter.go_on()?;
 
     let from_terms = |terms, search: &[u64], journal: &mut Journal<'_>| {
-        Ok::<_, Halt>(relations::find(&setting, journal, &terms, search)?.map(|found| (found, None)))
+        Ok::<_, Halt>(
+            relations::find(&setting, journal, &terms, search)?.map(|found| (found, None)),
+        )
     };
     let mut from_block = |terms, block, journal: &mut Journal<'_>| {
-        let terms = sequence::extend(&setting, krylov, journal, Sealed::new(terms), Sealed::new(block))?;
+        let terms =
+            sequence::extend(&setting, krylov, journal, Sealed::new(terms), Sealed::new(block))?;
         from_terms(terms, &[], journal)
     };
     let found = match stage {
         Stage::Start => from_block(Vec::new(), setting.y.words().to_vec(), journal)?,
         Stage::Sequence { terms, block } => from_block(terms.into(), block.into(), journal)?,
-        Stage::Generator { terms, search } => from_terms(Sealed::new(terms.into()), &search, journal)?,
+        Stage::Generator { terms, search } => {
+            from_terms(Sealed::new(terms.into()), &search, journal)?
+        }
         Stage::Evaluation { confirmed, done, coefficients, witness, block } => {
             let [coefficients, witness, block] =
                 [coefficients, witness, block].map(|words| Sealed::new(words.into()));

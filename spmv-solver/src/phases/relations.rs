@@ -50,7 +50,10 @@ impl Polynomial {
     /// The matrix R, of m rows, that condenses the projections.
     pub(super) fn mix(setting: &Setting<'_>) -> Vec<u64> {
         let (system, m) = (setting.system, setting.round.blocks.m);
-        setting.random(Purpose::EvaluationCheck).uniform(system, m, system.check_width()).into_words()
+        setting
+            .random(Purpose::EvaluationCheck)
+            .uniform(system, m, system.check_width())
+            .into_words()
     }
 
     fn new(setting: &Setting<'_>, relations: &[&Relation], terms: &[u64]) -> Self {
@@ -58,7 +61,10 @@ impl Polynomial {
         let (field, Blocks { m, n }, width) = (&system.field, round.blocks, round.width);
         let (limbs, step) = (field.limbs(), Self::step(setting));
         let weights = if width < relations.len() {
-            setting.random(Purpose::Combination).uniform(system, relations.len(), width).into_words()
+            setting
+                .random(Purpose::Combination)
+                .uniform(system, relations.len(), width)
+                .into_words()
         } else {
             let cells = 0..relations.len() * width;
             cells.flat_map(|at| field.small((at / width == at % width).into())).collect()
@@ -78,7 +84,8 @@ impl Polynomial {
         });
         let (mix, known) = (Self::mix(setting), round.length.min(degree + 1 + LOOK_AHEAD));
         let witness = terms.par_chunks(m * n * limbs).take(known).rev();
-        let witness = witness.flat_map_iter(|a| dense::dot(field, (a, n), (&mix, system.check_width())));
+        let witness =
+            witness.flat_map_iter(|a| dense::dot(field, (a, n), (&mix, system.check_width())));
         Self {
             confirmed: relations.len() == n,
             coefficients: Sealed::new(coefficients),

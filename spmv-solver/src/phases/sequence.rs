@@ -42,7 +42,13 @@ pub(super) fn extend(
                     Ok(())
                 })?;
                 #[cfg(test)]
-                crate::faults::in_sequence(journal, done + made, &mut powers.operator, &mut v, &mut fresh);
+                crate::faults::in_sequence(
+                    journal,
+                    done + made,
+                    &mut powers.operator,
+                    &mut v,
+                    &mut fresh,
+                );
                 journal.reporter.progress(Phase::Sequence, length.min(done + made), length);
             }
             if made == k {
@@ -58,7 +64,12 @@ pub(super) fn extend(
                 (block, done) = (next, length.min(done + k));
                 failures.passed(done);
                 #[cfg(test)]
-                crate::faults::flip(journal, crate::faults::Site::KeptTerms, done, &mut terms.words);
+                crate::faults::flip(
+                    journal,
+                    crate::faults::Site::KeptTerms,
+                    done,
+                    &mut terms.words,
+                );
             }
             if done < length {
                 if journal.is_due() {
@@ -101,17 +112,24 @@ impl Check {
         let mut columns = projection.transpose().reference_product(&mix)?;
         columns.resize(square.dimension);
         let mut powers = krylov.backward(square, k)?;
-        let (mut c, columns) = (powers.operator.upload(&x)?, powers.operator.upload_dense(&columns)?);
+        let (mut c, columns) =
+            (powers.operator.upload(&x)?, powers.operator.upload_dense(&columns)?);
         let (step, mut done, mut pace) = (width * width * field.limbs(), 0, Pace::new());
         while done < k {
             journal.reporter.progress(Phase::Preparation, done, k);
             journal.reporter.go_on()?;
             let rest = &f.words()[done * step..];
-            done += pace
-                .run(k - done, |steps| powers.horner(&mut c, &columns, &rest[..steps * step], step))?;
+            done += pace.run(k - done, |steps| {
+                powers.horner(&mut c, &columns, &rest[..steps * step], step)
+            })?;
         }
-        let r = f.words().rchunks(step).flat_map(|f| dense::product(field, mix.words(), m, f, width));
-        Ok(Self { c: powers.operator.download(&c)?.into_words(), x: x.into_words(), r: r.collect() })
+        let r =
+            f.words().rchunks(step).flat_map(|f| dense::product(field, mix.words(), m, f, width));
+        Ok(Self {
+            c: powers.operator.download(&c)?.into_words(),
+            x: x.into_words(),
+            r: r.collect(),
+        })
     }
 
     /// The left side, for a block of `n` vectors.
