@@ -12,7 +12,7 @@ pub(crate) struct Estimate {
     pub core_seconds: f64,
 }
 
-/// The cost for `length` terms of m × n, modulo a prime of `bits` bits, on the current rayon pool.
+/// The cost for `length` terms of m × n, modulo a prime of `bits` bits.
 ///
 /// It assumes that degrees grow evenly, as they do until a generator is found. A sequence that
 /// goes on far past that point can take (m + n) / m times as much.
@@ -33,7 +33,8 @@ pub(super) struct Model {
 
 impl Model {
     pub fn new(m: usize, n: usize, bits: usize) -> Self {
-        let base_order = std::env::var("BASE").map_or(40, |s| s.parse().unwrap());
+        // The base case runs on one core, so it stops a little short of where products overtake it.
+        let base_order = if m + n <= 4 { 64 } else { 32 };
         Self { m, n, bits, base_order }
     }
 
@@ -51,11 +52,12 @@ impl Model {
         let leaf = 0.7 * self.base_order as f64;
         let levels = (orders as f64 / leaf).max(1.0).log2();
         let products = m * leaf * n * (m + 2.0) + 2.0 * m * width * m.max(8.0);
-        let base = 0.12 * products * (digits * digits + 8.0) + 300.0 * m;
+        let base = 0.12 * products * (digits * digits + 8.0) + 1000.0 * m;
+        let checks = 10.0 * (m + 2.0) * width * (digits * digits + 25.0);
         // A level takes about this many points of entries per order, for each prime.
         let points = 2.0 * m * width * primes;
-        let level = points * (0.14 * width + 0.9 * digits + 0.4 * (levels + 10.0));
-        orders as f64 * (base + levels * level)
+        let level = points * (0.25 * width + 0.9 * digits + 0.4 * (levels + 10.0));
+        orders as f64 * (base + checks + levels * level)
     }
 
     /// The peak comes at the last product below the root, or at the root's residual.
@@ -71,8 +73,7 @@ impl Model {
         ];
         let words = shapes.iter().map(|shape| {
             let primes = primes_needed(bits, shape.terms);
-            let slots = shape.slots(primes, rayon::current_num_threads());
-            shape.workspace_words(primes, slots) + 3 * primes * shape.points
+            shape.workspace_words(primes) + 3 * primes * shape.points
         });
         let workspace = words.max().unwrap_or(0) as f64;
         // In units of a basis for half of the orders, which is as large as a residual for them.

@@ -4,7 +4,7 @@
 //! vector f(t) = f_0 + … + f_d t^d of n polynomials with Σ_k a_(i+k) f_k = 0 for 0 ≤ i < L - d.
 //! With a(t) = Σ a_i t^i and u the reverse of f, that is a·u + v ≡ 0 (mod t^L) for some v of
 //! degree below d. So the least relations are columns of a minimal approximant basis of
-//! [a | I] at order L, for the shift (0, …, 0, 1, …, 1).
+//! `[a | I]` at order L, for the shift (0, …, 0, 1, …, 1).
 //!
 //! ```text
 //! let sequence = Sequence::new(&field, m, n, &terms)?;

@@ -63,13 +63,12 @@ impl PolyMatrix {
     /// Writes the same coefficient as limbs.
     #[inline]
     pub fn read(&self, entry: usize, k: usize, limbs: &mut [u64]) {
-        let (mut digits, mut window, mut bits) = (self.digits(entry, k), 0u128, 0);
-        for limb in limbs {
-            while bits < 64 {
-                window |= u128::from(digits.next().unwrap_or(0) & DIGIT_MASK) << bits;
-                bits += DIGIT_BITS;
-            }
-            (*limb, window, bits) = (window as u64, window >> 64, bits - 64);
+        let words = &self.words[entry * self.stride + place(k, self.digits)..];
+        let digit = |i| if i < self.digits { words[i * BLOCK] & DIGIT_MASK } else { 0 };
+        for (index, limb) in limbs.iter_mut().enumerate() {
+            let (i, shift) = (64 * index / DIGIT_BITS, 64 * index % DIGIT_BITS);
+            let above = digit(i + 1) | digit(i + 2) << DIGIT_BITS;
+            *limb = digit(i) >> shift | above << (DIGIT_BITS - shift);
         }
     }
 

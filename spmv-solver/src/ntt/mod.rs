@@ -11,6 +11,7 @@ mod matrix;
 mod modulus;
 mod prime;
 mod product;
+mod round;
 mod shape;
 #[cfg(test)]
 mod tests;

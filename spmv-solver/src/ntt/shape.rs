@@ -4,11 +4,10 @@ use std::ops::Range;
 
 use super::lanes::MAX_LANES;
 use super::matrix::BLOCK;
-use super::product::TASK_WORDS;
 use super::truncated::GRAIN;
 
-/// Several primes are transformed at once while their spectra take fewer words than this (128 MB).
-const SPECTRA_WORDS: usize = 1 << 24;
+/// Several primes are transformed at once while their spectra take fewer words than this (64 MB).
+const SPECTRA_WORDS: usize = 1 << 23;
 
 /// A `rows` × `width` matrix times a `width` × `width` one.
 pub(crate) struct Shape {
@@ -41,16 +40,16 @@ impl Shape {
         Self { rows, width, points, terms: width * right, window: Some(start), wanted }
     }
 
-    /// How many of the primes to work on at once: large matrices keep all threads busy on one.
-    pub fn slots(&self, primes: usize, threads: usize) -> usize {
-        let worthwhile = primes * self.entries() * self.points / TASK_WORDS;
-        let affordable = (SPECTRA_WORDS / self.slot_words()).max(32 / self.entries());
-        primes.min(threads).min(worthwhile).min(affordable).max(1)
+    /// How many of the primes to work on at once. Many save passes over the operands, and small
+    /// matrices need them to have a transform for each core; large ones cannot afford them.
+    pub(super) fn batch(&self, primes: usize) -> usize {
+        let most = (SPECTRA_WORDS / self.spectra_words()).max(32usize.div_ceil(self.entries()));
+        primes.div_ceil(primes.div_ceil(most))
     }
 
-    /// The spectra of each slot, the residues modulo each prime, and room to align them.
-    pub fn workspace_words(&self, primes: usize, slots: usize) -> usize {
-        slots * self.slot_words() + primes * self.residue_words() + MAX_LANES
+    /// The spectra of one batch, the residues modulo each prime, and room to align them.
+    pub fn workspace_words(&self, primes: usize) -> usize {
+        self.batch(primes) * self.spectra_words() + primes * self.residue_words() + MAX_LANES
     }
 
     pub(super) fn size(&self) -> usize {
@@ -67,7 +66,7 @@ impl Shape {
         (self.rows + self.width) * self.width
     }
 
-    pub(super) fn slot_words(&self) -> usize {
+    pub(super) fn spectra_words(&self) -> usize {
         self.entries() * self.stride()
     }
 

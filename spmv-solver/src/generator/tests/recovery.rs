@@ -67,7 +67,7 @@ fn a_stop_inside_a_large_product_is_heeded() {
 #[test]
 fn a_flipped_bit_is_caught_and_only_its_part_is_redone() {
     for field in [1, 2, 217].map(Field::of_bits) {
-        let terms = field.random(1000 * 2, &mut ChaCha8Rng::seed_from_u64(1));
+        let terms = field.random(2000 * 2, &mut ChaCha8Rng::seed_from_u64(1));
         let sequence = Sequence::new(&field, 2, 1, &terms).unwrap();
         let (expected, _, clean) = watch(Search::new(sequence));
         // There are 32 base cases. Residual 15 and product 30 are the root's.

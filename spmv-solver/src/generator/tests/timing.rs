@@ -33,11 +33,17 @@ fn time_one_search() {
 
     let (memory, processor, start) = (megabytes("VmRSS:"), processor_seconds(), Instant::now());
     let (mut last, mut silence, mut quarters) = (start, Duration::ZERO, Vec::new());
+    let saves = std::env::var("CHECKPOINTS").map_or(0.0, |count| count.parse::<f64>().unwrap());
+    let mut saved = 0.0;
     let mut observer = |progress: &Progress<'_>| {
         let now = Instant::now();
         (silence, last) = (silence.max(now - last), now);
         if progress.fraction() * 4.0 >= quarters.len() as f64 + 1.0 {
             quarters.push(now - start);
+        }
+        if progress.fraction() * saves >= saved + 1.0 {
+            std::hint::black_box(progress.checkpoint());
+            saved += 1.0;
         }
         ControlFlow::Continue(())
     };

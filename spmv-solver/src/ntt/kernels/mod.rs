@@ -6,6 +6,7 @@
 #![allow(unsafe_code)]
 
 mod butterflies;
+mod combiner;
 mod montgomery;
 mod residues;
 
@@ -102,10 +103,10 @@ impl InstructionSet {
             #[cfg(target_arch = "x86_64")]
             Avx512::<true>::detect().map(|lanes| set("avx512-ifma", 1.0, lanes)),
             #[cfg(target_arch = "x86_64")]
-            Avx512::<false>::detect().map(|lanes| set("avx512", 1.6, lanes)),
+            Avx512::<false>::detect().map(|lanes| set("avx512", 1.5, lanes)),
             #[cfg(target_arch = "x86_64")]
-            Avx2::detect().map(|lanes| set("avx2", 2.5, lanes)),
-            Some(set("portable", 5.0, Portable)),
+            Avx2::detect().map(|lanes| set("avx2", 2.0, lanes)),
+            Some(set("portable", 4.5, Portable)),
         ];
         sets.into_iter().flatten().collect()
     }

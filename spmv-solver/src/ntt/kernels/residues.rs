@@ -5,6 +5,9 @@ use crate::ntt::matrix::BLOCK;
 use crate::ntt::modulus::MAX_DIGITS;
 use crate::ntt::prime::Prime;
 
+/// How far ahead coefficients are fetched: the processor's own prefetcher stops at each page.
+const PREFETCH_WORDS: usize = 512;
+
 /// Montgomery's step: (low + 2^52·high) / 2^52 modulo p, in (high, high + p].
 #[inline(always)]
 fn divide<L: Lanes>(lanes: L, prime: &Prime, [low, high]: [L::Vector; 2]) -> L::Vector {
@@ -28,6 +31,9 @@ pub(super) fn residues<L: Lanes>(lanes: L, prime: &Prime, blocks: &[u64], out: &
     }
     for (index, out) in out.chunks_exact_mut(BLOCK).enumerate() {
         let block = &blocks[index * digits * BLOCK..][..digits * BLOCK];
+        for row in 0..digits {
+            lanes.prefetch(block, row * BLOCK + PREFETCH_WORDS);
+        }
         for (vector, out) in out.chunks_exact_mut(L::LANES).enumerate() {
             let mut sum = lanes.empty_sum();
             for (row, &weight) in block.chunks_exact(BLOCK).zip(&weights) {
