@@ -74,7 +74,10 @@ fn a_flipped_bit_is_caught_and_only_its_part_is_redone() {
         let kinds = [Fault::Base, Fault::Residual, Fault::Product];
         for fault in kinds.iter().flat_map(|kind| [0, 3, 15, 22, 30].map(kind)) {
             let (found, failed, reports) = watch(Search::new(sequence).with_fault(fault));
-            assert!(found == expected && failed > 0, "{fault:?}, {} bits", field.bits());
+            assert!(found == expected, "{fault:?}, {} bits", field.bits());
+            // Modulo a tiny l, the root's lowest column often has u(0) = 0 and is then dropped.
+            let may_vanish = fault == Fault::Product(30) && field.bits() <= 2;
+            assert!(failed > 0 || may_vanish, "{fault:?}, {} bits", field.bits());
             assert!(reports.len() < clean.len() * 5 / 4, "{fault:?}, {} bits", field.bits());
         }
     }
