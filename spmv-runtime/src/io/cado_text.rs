@@ -15,7 +15,7 @@ pub(super) fn read(mut text: Text) -> Result<Matrix> {
     let (origin, (number, header)) = (text.origin(), text.header()?.unwrap_or_default());
     let words: Vec<_> = lines::words(&header).collect();
     let shape = Shape::parse(words[0], words[1]).map_err(|cause| origin.at_line(number, cause))?;
-    let entries = Entries::new(&origin, shape)?;
+    let entries = Entries::new(&text, shape)?;
     text.parse_counted(shape.rows, "rows", |piece, first| {
         let mut batch = Batch::default();
         for (row, (number, line)) in (first..).zip(piece.lines()) {
@@ -33,7 +33,7 @@ pub(super) fn read(mut text: Text) -> Result<Matrix> {
                 return Err(malformed(cause));
             }
         }
-        entries.add(batch)
+        entries.add(batch, piece)
     })?;
     Ok(entries.into_matrix())
 }

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 use super::{
     decimal::{self, Integer, Parsed},
-    lines::{self, quote},
+    lines::{self, Piece, Text, quote},
     pipeline,
     source::Origin,
 };
@@ -128,13 +128,17 @@ pub(super) struct Entries {
     origin: Origin,
     shape: Shape,
     bands: Vec<Mutex<Batch>>,
+    /// The length of the file, if it is known, and the bytes and the entries parsed so far.
+    size: Option<u64>,
+    parsed: Mutex<(u64, u64)>,
 }
 
 impl Entries {
-    pub fn new(origin: &Origin, shape: Shape) -> Result<Self> {
+    pub fn new(text: &Text, shape: Shape) -> Result<Self> {
+        let origin = text.origin();
         origin.take_room(Matrix::bytes_for(shape.rows, shape.columns, 0))?;
         let bands = (0..shape.rows).step_by(BAND_ROWS).map(|_| Mutex::default()).collect();
-        Ok(Self { origin: origin.clone(), shape, bands })
+        Ok(Self { origin, shape, bands, size: text.size(), parsed: Mutex::default() })
     }
 
     /// Puts an entry, which lies within the shape, in one thread's `batch`.
@@ -152,8 +156,10 @@ impl Entries {
         Ok(())
     }
 
-    pub fn add(&self, mut batch: Batch) -> Result<()> {
+    /// Takes the entries of `piece`.
+    pub fn add(&self, mut batch: Batch, piece: &Piece) -> Result<()> {
         self.origin.take_room(BYTES_PER_ENTRY * batch.small.len() as u64)?;
+        self.foresee(piece.bytes.len() as u64, batch.small.len() as u64)?;
         let band = |row: u32| row as usize / BAND_ROWS;
         let lock =
             |row| self.bands[band(row)].lock().unwrap_or_else(|poisoned| poisoned.into_inner());
@@ -163,6 +169,21 @@ impl Entries {
         }
         batch.large.into_iter().for_each(|entry| lock(entry.0).large.push(entry));
         Ok(())
+    }
+
+    /// Refuses a file far too long for memory at its start, by the density of what has been parsed.
+    fn foresee(&self, more_bytes: u64, more_entries: u64) -> Result<()> {
+        /// Less says too little of the rest.
+        const SAMPLE_BYTES: u64 = 1 << 18;
+        let mut parsed = self.parsed.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+        *parsed = (parsed.0 + more_bytes, parsed.1 + more_entries);
+        let (bytes, entries) = *parsed;
+        let Some(size) = self.size.filter(|_| bytes >= SAMPLE_BYTES) else { return Ok(()) };
+        // The indices of later entries may be longer by this much.
+        let digits = (self.shape.rows * self.shape.columns).max(1).ilog10();
+        let density = entries as f64 / (bytes + entries * u64::from(digits)) as f64;
+        let to_come = size.saturating_sub(bytes) as f64 * density;
+        self.origin.expect_room((to_come * BYTES_PER_ENTRY as f64) as u64)
     }
 
     pub fn into_matrix(self) -> Matrix {
@@ -177,6 +198,9 @@ impl Entries {
 
 impl Batch {
     fn into_band(mut self, rows: usize) -> Band {
+        if self.small.is_empty() && self.large.is_empty() {
+            return Band::empty(rows);
+        }
         let local = |row: u32| row as usize % BAND_ROWS;
         // A counting sort by row, after which `ends` holds where each row ends.
         let mut ends = vec![0; rows + 1];

@@ -139,11 +139,11 @@ pub(super) fn read(mut text: Text) -> Result<Matrix> {
     let (shape, count) =
         sizes(&line, layout, symmetry).map_err(|cause| origin.at_line(number, cause))?;
     // A count that the file is too short for is a fault of the file, which reading it will show.
-    if layout != Layout::Array && text.size().is_some_and(|size| size / 4 >= count) {
+    if layout != Layout::Array && text.size().is_none_or(|size| size / 4 >= count) {
         origin.expect_room(BYTES_PER_ENTRY * count)?;
     }
 
-    let entries = Entries::new(&origin, shape)?;
+    let entries = Entries::new(&text, shape)?;
     text.parse_counted(count, "entries", |piece, first| {
         let mut batch = Batch::default();
         let mut positions = (layout == Layout::Array).then(|| symmetry.positions(first, shape));
@@ -160,7 +160,7 @@ pub(super) fn read(mut text: Text) -> Result<Matrix> {
             }
             entries.push(&mut batch, (row, column), value)?;
         }
-        entries.add(batch)
+        entries.add(batch, piece)
     })?;
     Ok(entries.into_matrix())
 }

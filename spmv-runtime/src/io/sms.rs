@@ -16,7 +16,7 @@ pub(super) fn read(mut text: Text) -> Result<Matrix> {
     let (origin, (number, header)) = (text.origin(), text.header()?.unwrap_or_default());
     let words: Vec<_> = lines::words(&header).collect();
     let shape = Shape::parse(words[0], words[1]).map_err(|cause| origin.at_line(number, cause))?;
-    let entries = Entries::new(&origin, shape)?;
+    let entries = Entries::new(&text, shape)?;
 
     // Of each piece, its first line and whether it has the last one.
     let pieces = text.parse(|piece| {
@@ -37,7 +37,7 @@ pub(super) fn read(mut text: Text) -> Result<Matrix> {
                 }
             }
         }
-        entries.add(batch)?;
+        entries.add(batch, piece)?;
         Ok((piece.lines().next().map(|line| line.0), ended))
     })?;
 

@@ -125,6 +125,9 @@ impl Source {
             (head, stream) = peek(Box::new(DecodeReaderBytes::new(stream)), &origin)?;
             size = None;
         }
+        if head.len() < HEAD_BYTES {
+            size = Some(head.len() as u64);
+        }
         let reader = BufReader::with_capacity(4 * head.len().max(1), stream);
         Ok(Self { origin, head, size, reader })
     }

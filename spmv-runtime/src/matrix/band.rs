@@ -1,6 +1,6 @@
 //! Compact storage for a run of consecutive rows.
 
-use std::ops::Range;
+use std::{borrow::Cow, ops::Range};
 
 use num_bigint::BigInt;
 
@@ -13,7 +13,7 @@ const ESCAPE: i8 = i8::MIN;
 /// Rows in five bytes an entry. Each is sorted by column, with no column twice and no zero.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Band {
-    starts: Vec<usize>,
+    starts: Cow<'static, [usize]>,
     columns: Vec<u32>,
     small: Vec<i8>,
     /// (position, coefficient), by position.
@@ -27,6 +27,16 @@ impl Band {
         let (columns, small) = (Vec::with_capacity(entries), Vec::with_capacity(entries));
         let mut starts = Vec::with_capacity(BAND_ROWS + 1);
         starts.push(0);
+        Self::new(starts.into(), columns, small)
+    }
+
+    /// Rows without entries take no memory, however many of them a file claims.
+    pub fn empty(rows: usize) -> Self {
+        static ZEROS: [usize; BAND_ROWS + 1] = [0; BAND_ROWS + 1];
+        Self::new(ZEROS[..=rows].into(), Vec::new(), Vec::new())
+    }
+
+    fn new(starts: Cow<'static, [usize]>, columns: Vec<u32>, small: Vec<i8>) -> Self {
         Self { starts, columns, small, wide: Vec::new(), large: Vec::new() }
     }
 
@@ -37,8 +47,7 @@ impl Band {
             starts.push(starts[starts.len() - 1] + length as usize);
         }
         let entries = starts[lengths.len()];
-        let (columns, small) = (vec![0; entries], vec![0; entries]);
-        Self { starts, columns, small, wide: Vec::new(), large: Vec::new() }
+        Self::new(starts.into(), vec![0; entries], vec![0; entries])
     }
 
     pub(super) fn set(&mut self, row: usize, index: usize, column: u32, coefficient: i32) {
@@ -68,7 +77,7 @@ impl Band {
                 Err(_) => self.large.push((self.rows(), run[0].0, sum.into())),
             }
         }
-        self.starts.push(self.columns.len());
+        self.starts.to_mut().push(self.columns.len());
     }
 
     /// The same for values of any size.
@@ -81,7 +90,7 @@ impl Band {
                 Err(_) => self.large.push((self.rows(), run[0].0, sum)),
             }
         }
-        self.starts.push(self.columns.len());
+        self.starts.to_mut().push(self.columns.len());
     }
 
     fn push_entry(&mut self, column: u32, coefficient: i32) {
@@ -94,6 +103,11 @@ impl Band {
 
     pub fn rows(&self) -> usize {
         self.starts.len() - 1
+    }
+
+    /// The number of `i32` entries.
+    pub(super) fn entries(&self) -> usize {
+        self.columns.len()
     }
 
     pub fn row(&self, row: usize) -> Row<'_> {

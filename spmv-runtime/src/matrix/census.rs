@@ -16,13 +16,16 @@ struct Tally {
     weights: Vec<u32>,
     /// Each column's norm less its weight, so that entries of ±1 touch one array only.
     excesses: Vec<u64>,
+    /// The highest column with an entry, plus one. The memory of the later ones is never touched.
+    used: usize,
 }
 
 impl Tally {
     fn of(bands: &[Band], columns: usize) -> Self {
         let (mut weights, mut excesses) = (vec![0; columns], vec![0; columns]);
-        let mut statistics = Statistics::default();
-        for row in bands.iter().flat_map(|band| (0..band.rows()).map(|row| band.row(row))) {
+        let (mut statistics, mut used) = (Statistics::default(), 0);
+        let bands = bands.iter().filter(|band| band.entries() > 0);
+        for row in bands.flat_map(|band| (0..band.rows()).map(|row| band.row(row))) {
             let (mut norm, mut units) = (row.len() as u64, row.len() as u64);
             for (column, coefficient) in row.entries() {
                 weights[column as usize] += 1;
@@ -32,12 +35,13 @@ impl Tally {
                     (norm, units) = (norm + excess, units - 1);
                 }
             }
+            used = row.columns().last().map_or(used, |&last| used.max(last as usize + 1));
             statistics.entries += row.len() as u64;
             statistics.unit_entries += units;
             statistics.row_norm = statistics.row_norm.max(norm);
             statistics.longest_row = statistics.longest_row.max(row.len() as u64);
         }
-        Self { statistics, weights, excesses }
+        Self { statistics, weights, excesses, used }
     }
 
     fn merge(mut self, other: Self) -> Self {
@@ -46,6 +50,7 @@ impl Tally {
         ours.unit_entries += theirs.unit_entries;
         ours.row_norm = ours.row_norm.max(theirs.row_norm);
         ours.longest_row = ours.longest_row.max(theirs.longest_row);
+        self.used = self.used.max(other.used);
         self.weights.iter_mut().zip(other.weights).for_each(|(sum, more)| *sum += more);
         self.excesses.iter_mut().zip(other.excesses).for_each(|(sum, more)| *sum += more);
         self
@@ -56,18 +61,20 @@ impl Census {
     pub fn take(matrix: &Matrix) -> Self {
         let (bands, columns) = (&matrix.0.bands, matrix.columns());
         // A tally takes 12 bytes a column; together they stay under a byte an entry.
-        let entries: usize = (0..matrix.rows()).map(|row| matrix.stored_row(row).len()).sum();
+        let entries: usize = bands.iter().map(Band::entries).sum();
         let tallies = (entries / (12 * columns.max(1))).clamp(1, rayon::current_num_threads());
-        let Tally { mut statistics, weights, excesses } = bands
+        let Tally { mut statistics, weights, excesses, used } = bands
             .par_chunks(bands.len().div_ceil(tallies).max(1))
             .map(|bands| Tally::of(bands, columns))
             .reduce_with(Tally::merge)
             .unwrap_or_else(|| Tally::of(&[], columns));
 
-        let norms =
-            weights.iter().zip(excesses).map(|(&weight, excess)| u64::from(weight) + excess);
+        let norms = weights[..used]
+            .iter()
+            .zip(excesses)
+            .map(|(&weight, excess)| u64::from(weight) + excess);
         statistics.column_norm = norms.max().unwrap_or(0);
-        statistics.longest_column = weights.iter().copied().max().unwrap_or(0).into();
+        statistics.longest_column = weights[..used].iter().copied().max().unwrap_or(0).into();
         statistics.rows = matrix.rows() as u64;
         statistics.columns = columns as u64;
         statistics.large_entries = matrix.large_entries().count() as u64;

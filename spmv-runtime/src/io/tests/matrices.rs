@@ -175,6 +175,23 @@ fn a_small_file_cannot_claim_much_memory() {
 }
 
 #[test]
+fn a_long_file_is_refused_for_memory_before_its_end_is_read() {
+    // Reading on would find the fault first, since the entries before it fit.
+    let lines = |count| "1 1 1\n".repeat(count);
+    let text = format!("2 2 M\n{}fault\n{}0 0 0\n", lines(100_000), lines(300_000));
+    assert!(matches!(read(text), Err(Error::OutOfMemory(_))));
+    assert_eq!(read(format!("1 1 M\n{}0 0 0\n", lines(150_000))).unwrap(), dense(&[[150_000]]));
+}
+
+#[test]
+fn bands_without_entries_are_like_any_others() {
+    let matrix = read("3000 4000 M\n1500 7 -3\n0 0 0\n").unwrap();
+    assert_eq!(matrix, Matrix::from_triples(3000, 4000, [(1499, 6, -3)]).unwrap());
+    assert_eq!((matrix.statistics().column_norm, matrix.row(2999).len()), (3, 0));
+    assert_eq!(matrix.transpose().transpose(), matrix);
+}
+
+#[test]
 fn damaged_files_are_refused_or_read_consistently() {
     let texts = samples().into_iter().map(|sample| sample.0.into_bytes());
     for sample in texts.chain([binary(&[2, 3, 1, 0, -200, 0, 1, 1, -1])]) {
