@@ -21,6 +21,8 @@ pub use engine::Description;
 pub use error::Error;
 #[cfg(fuzzing)]
 pub use io::fuzzing;
+#[doc(hidden)]
+pub use io::open_ell;
 pub use io::{MatrixFormat, Output};
 pub use kernel::Kernel;
 pub use load::{Backend, LoadOptions};

@@ -1,6 +1,6 @@
 //! Parsers for the values of flags.
 
-use std::{fs::File, io::Read, time::Duration};
+use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use spmv_runtime::{Backend, Ell};
@@ -9,15 +9,10 @@ pub const ELL_HELP: &str = "The prime l: decimal, hex after 0x, like 2^127-1, or
 
 /// What [`Ell`] parses, or `@FILE` for a file that holds it.
 pub fn ell(text: &str) -> Result<Ell, String> {
-    let Some(path) = text.strip_prefix('@') else {
-        return text.parse().map_err(|error| format!("{error}"));
-    };
-    let mut bytes = Vec::new();
-    let read = File::open(path).and_then(|file| file.take(1 << 20).read_to_end(&mut bytes));
-    read.map_err(|error| format!("{path}: {error}"))?;
-    // Magma breaks a long number with backslashes.
-    let text = String::from_utf8_lossy(&bytes).replace("\r\n", "\n").replace("\\\n", "");
-    text.trim_start_matches('\u{feff}').parse().map_err(|error| format!("{path}: line 1: {error}"))
+    match text.strip_prefix('@') {
+        Some(path) => spmv_runtime::open_ell(path).map_err(|error| error.to_string()),
+        None => text.parse::<Ell>().map_err(|error| error.to_string()),
+    }
 }
 
 /// A duration in seconds, with or without a fraction.

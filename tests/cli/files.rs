@@ -119,3 +119,12 @@ fn a_failed_write_is_the_machines_fault_and_loses_nothing() {
     assert_eq!(folder.read("a.mtx"), "earlier\n");
     assert_eq!(fs::read_dir(folder.path("")).unwrap().count(), 2);
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_command_killed_while_it_writes_leaves_nothing_behind() {
+    let folder = Folder::new();
+    let script = format!("ulimit -c 0; ulimit -f 8; exec $SPMV convert --matrix {P30} -o a.mtx");
+    assert_eq!(folder.shell(&script).status, None);
+    assert_eq!(fs::read_dir(folder.path("")).unwrap().count(), 1);
+}

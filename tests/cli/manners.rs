@@ -23,6 +23,15 @@ fn every_subcommand_has_an_example_a_completion_and_a_place_in_the_manual() {
 }
 
 #[test]
+fn the_commands_in_the_manual_run() {
+    let (folder, manual) = (Folder::new(), include_str!("../../docs/command.md"));
+    let blocks = manual.split("```sh\n").skip(1).map(|rest| rest.split_once("```").unwrap().0);
+    let script: String = blocks.collect();
+    folder.shell(&format!("set -e; PATH=${{SPMV%/*}}:$PATH\n{script}")).ok();
+    assert_eq!(folder.read("v.txt").lines().count(), 329);
+}
+
+#[test]
 fn auto_says_what_it_took_unless_asked_to_be_quiet() {
     let folder = Folder::new();
     let bench = "bench --ell 101 --matrix samples/p30.sparse.bin --seconds 0";

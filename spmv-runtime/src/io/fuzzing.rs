@@ -3,7 +3,9 @@
 
 use ptx_templates::Ell;
 
-use super::{cado_text, maps, matrix_file, matrix_market, sms, source::Source, vector_file};
+use super::{
+    cado_text, ell_file, maps, matrix_file, matrix_market, sms, source::Source, vector_file,
+};
 
 /// Reads a matrix in any format.
 pub fn matrix(bytes: &[u8]) {
@@ -30,6 +32,12 @@ pub fn vectors(bytes: &[u8], ell: &Ell, len: usize) {
         vector_file::read(Source::of_bytes(&text), ell, len).unwrap().words(),
         vectors.words()
     );
+}
+
+/// Reads a file that holds `l`.
+pub fn ell(bytes: &[u8]) {
+    let Ok(ell) = ell_file::read(Source::of_bytes(bytes)) else { return };
+    assert_eq!(ell.to_string().parse(), Ok(ell));
 }
 
 /// Reads the maps of a matrix of `rows` rows.

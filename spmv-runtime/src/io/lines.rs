@@ -53,7 +53,10 @@ pub(super) fn words(line: &[u8]) -> impl Iterator<Item = &[u8]> {
 pub(super) fn quote(text: &[u8]) -> String {
     const MOST: usize = 40;
     let shown = String::from_utf8_lossy(&text[..text.len().min(MOST)]).replace('\t', " ");
-    format!("`{}{}`", shown.escape_debug(), if text.len() > MOST { "..." } else { "" })
+    let escape =
+        |c: char| if c.is_ascii_graphic() { c.into() } else { c.escape_debug().to_string() };
+    let shown: String = shown.chars().map(escape).collect();
+    format!("`{shown}{}`", if text.len() > MOST { "..." } else { "" })
 }
 
 pub(super) struct Text {

@@ -3,6 +3,8 @@
 mod cado_binary;
 mod cado_text;
 mod decimal;
+mod draft;
+mod ell_file;
 mod entries;
 #[cfg(any(test, fuzzing))]
 pub mod fuzzing;
@@ -21,5 +23,6 @@ mod vector_list;
 mod weights;
 
 pub(crate) use cado_binary::save as save_binary;
+pub use ell_file::open_ell;
 pub use matrix_file::MatrixFormat;
 pub use output::Output;

@@ -7,13 +7,13 @@ use std::{
 };
 
 use flate2::{Compression, write::GzEncoder};
-use tempfile::NamedTempFile;
 
+use super::draft::Draft;
 use crate::{Error, error::Result};
 
 /// A place for a result.
 ///
-/// A file is written under another name and renamed when it is complete, so an existing one stays
+/// A file gets its name only when it is complete, so an existing one stays
 /// whole whatever goes wrong. Pipes, devices and `-`, which is standard output, are written directly.
 /// A name that ends in `.gz` gets gzip.
 ///
@@ -70,14 +70,9 @@ impl Output {
             Target::Stream => {
                 OpenOptions::new().append(true).open(&self.path).and_then(|mut out| send(&mut out))
             }
-            Target::File(path) => temporary_beside(path).and_then(|mut file| {
-                send(file.as_file_mut())?;
-                if let Ok(old) = fs::metadata(path) {
-                    // Some file systems have no permissions to set.
-                    let _ = file.as_file().set_permissions(old.permissions());
-                }
-                file.as_file().sync_all()?;
-                file.persist(path).map(drop).map_err(|failure| failure.error)
+            Target::File(path) => Draft::new(folder_of(path)).and_then(|mut draft| {
+                send(&mut draft.file)?;
+                draft.replace(path)
             }),
         };
         result.map_err(|source| Error::Io { path: self.path.clone(), source })
@@ -116,16 +111,11 @@ fn locate(path: &Path) -> io::Result<Target> {
         }
         match fs::read_link(&path) {
             Ok(target) => path = folder.join(target),
-            Err(_) => return temporary_beside(&path).map(|_| Target::File(path)),
+            Err(_) => return Draft::new(&folder).map(|_| Target::File(path)),
         }
     }
 }
 
 fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
-}
-
-fn temporary_beside(path: &Path) -> io::Result<NamedTempFile> {
-    let create = |path: &Path| OpenOptions::new().write(true).create_new(true).open(path);
-    tempfile::Builder::new().prefix(".spmv-").suffix(".part").make_in(folder_of(path), create)
 }

@@ -67,7 +67,7 @@ impl Table {
     /// Reads the rest of `text`.
     pub fn read(text: &mut Text, ell: &Ell) -> Result<Self> {
         let (origin, divisor) = (text.origin(), Divisor::new(ell));
-        let Some((first, line)) = text.peek(lines::holds_data)? else {
+        let Some((first, line)) = text.peek(holds_values)? else {
             return Ok(Self { rows: 0, width: 0, words: Vec::new() });
         };
         let width = fields(line).count();
@@ -76,6 +76,11 @@ impl Table {
         pieces.into_iter().for_each(|piece| words.extend(piece));
         Ok(Self { rows: words.len() / (width * ell.limbs()), width, words })
     }
+}
+
+/// A spreadsheet saves an empty row as its separators.
+fn holds_values(line: &[u8]) -> bool {
+    lines::holds_data(line) && line.iter().any(|byte| !b",; \t".contains(byte))
 }
 
 /// Splits at blanks, commas and semicolons. Nothing before a comma makes an empty field.
@@ -95,7 +100,7 @@ fn parse(piece: &Piece, origin: &Origin, ell: &Divisor, first: (u64, usize)) -> 
     let length = length.min(piece.bytes.len()) * ell.limbs().len();
     origin.take_room(16 * length as u64)?;
     let mut words = Vec::with_capacity(length);
-    for (number, line) in piece.lines() {
+    for (number, line) in piece.lines().filter(|line| holds_values(line.1)) {
         let (mut fields, mut found) = (fields(line), 0);
         for field in fields.by_ref().take(width) {
             push_value(field, ell, &mut words).map_err(|cause| origin.at_line(number, cause))?;

@@ -4,7 +4,7 @@ use super::{as_people_save, assert_refused, damaged};
 use crate::{
     Vectors,
     error::Result,
-    io::{fuzzing, maps, source::Source, vector_file},
+    io::{ell_file, fuzzing, maps, source::Source, vector_file},
 };
 
 const ONE: [&str; 9] = [
@@ -21,7 +21,7 @@ const ONE: [&str; 9] = [
 
 const TWO: [&str; 7] = [
     "1 2\n3 4\n5 6\n",
-    "1,2\n3, 4\n5;6\n",
+    ",\n1,2\n3, 4\n5;6\n;\n",
     "[1 2]\n[3 4]\n[5 6]\n",
     "[1, 2; 3, 4; 5, 6]\n",
     "[[1, 2], [3, 4], [5, 6]]\n",
@@ -103,10 +103,24 @@ fn maps_name_their_prime_and_must_fit_the_matrix() {
 }
 
 #[test]
+fn a_file_holds_l_alone() {
+    let read = |bytes: &[u8]| ell_file::read(Source::of_bytes(bytes));
+    for text in ["101\n", "0x65\n", "10^2+1\n", "10\\\n1\n"] {
+        for bytes in as_people_save(text) {
+            assert_eq!(read(&bytes).unwrap(), ell(), "{:?}", String::from_utf8_lossy(&bytes));
+        }
+    }
+    assert_refused(read(b""), "line 1", "empty");
+    assert_refused(read(b"\n91\n"), "line 2", "composite");
+    assert_refused(read(b"101\n103\n"), "line 2", "l alone");
+}
+
+#[test]
 fn damaged_files_are_refused_or_read_consistently() {
     let ell = ell();
     for text in ONE.into_iter().chain(TWO) {
         damaged(text.as_bytes()).for_each(|bytes| fuzzing::vectors(&bytes, &ell, 3));
     }
+    damaged(b"2^7 - 3\\\n*9\n").for_each(|bytes| fuzzing::ell(&bytes));
     damaged(b"2 2 101\n1 2\n3 4\n").for_each(|bytes| fuzzing::maps(&bytes, 2));
 }
