@@ -3,12 +3,19 @@
 //! The crate is pure: it opens no file and no device. Most programs reach it through
 //! `spmv-runtime`, which re-exports what they need.
 
+#[allow(missing_docs)]
+mod arith;
 mod ell;
 mod error;
 mod format;
+#[doc(hidden)]
+pub mod kernels;
 mod options;
+#[doc(hidden)]
 pub mod plan;
 mod prime;
+mod ptx;
+#[allow(missing_docs)]
 mod recipe;
 mod statistics;
 mod versioned;

@@ -2,7 +2,10 @@
 
 use num_bigint::BigUint;
 
-use crate::{Ell, Error, Options, Plan};
+use crate::{
+    Ell, Error, Options, Plan,
+    kernels::{self, Geometry},
+};
 
 /// Everything from which a kernel is generated.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -15,6 +18,11 @@ pub struct Recipe {
 impl Recipe {
     pub fn plan(&self) -> Result<Plan, Error> {
         Plan::new(&self.ell, self.row_norm, &self.options)
+    }
+
+    pub fn ptx(&self) -> Result<String, Error> {
+        let plan = self.plan()?;
+        Ok(kernels::product_ptx(&plan, &Geometry::new(&plan, &self.options)?))
     }
 
     pub fn encode(&self) -> String {

@@ -32,7 +32,7 @@ impl Kernel {
     /// Plans and generates a kernel for matrices of row norm up to `row_norm`.
     pub fn new(ell: &Ell, row_norm: u64, options: &Options) -> Result<Self> {
         let recipe = Recipe { ell: ell.clone(), row_norm, options: *options };
-        let ptx = recipe.plan()?.to_string();
+        let ptx = recipe.ptx()?;
         Ok(Self { recipe: intern(recipe.encode()), ptx: intern(ptx) })
     }
 

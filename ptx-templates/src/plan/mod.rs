@@ -1,6 +1,7 @@
 //! The planner: every fact about `l` that a kernel relies on is derived here, in exact arithmetic.
 
 mod basis;
+mod digits;
 mod explain;
 mod mp;
 mod rns;
@@ -12,6 +13,7 @@ use num_traits::ToPrimitive;
 #[doc(hidden)]
 pub use {
     basis::Basis,
+    digits::BIAS,
     mp::Mp,
     rns::{Multiplicand, Rns},
     schedule::Schedule,

@@ -1,0 +1,101 @@
+//! A thread's place among the lanes that share an element.
+
+use super::Shape;
+use crate::ptx::{Compare, Function, Integer, Pred, Reg, Space, U32, U64, Value};
+
+/// Where this thread stands. Idle lanes follow the last team, so that they load valid addresses
+/// and take part in shuffles, but they never store.
+pub(crate) struct Team {
+    pub shape: Shape,
+    /// The team within the warp.
+    pub index: Reg<U32>,
+    /// False in idle lanes.
+    pub active: Reg<Pred>,
+    /// The vector that this lane works on.
+    pub vector: Reg<U32>,
+    /// The lane's offset within a row of a block of vectors.
+    pub byte: Reg<U32>,
+    /// Which of its element's lanes this is.
+    pub(super) part: Reg<U32>,
+    first_lane: Reg<U32>,
+    /// The lane's column of the constant table, unless one lane holds the whole element.
+    table: Option<Reg<U64>>,
+}
+
+impl Team {
+    pub fn new(f: &mut Function, shape: Shape) -> Self {
+        f.comment(format!(
+            "Place in the warp: {} teams of {} lanes, {} lanes to an element.",
+            shape.teams(),
+            shape.team_lanes(),
+            shape.lanes
+        ));
+        let thread = f.special("tid.x");
+        let lane = f.and(thread, 31);
+        let team = f.div(lane, shape.team_lanes());
+        let index = f.min(team, shape.teams() - 1);
+        let active = f.compare(team, Compare::Less, shape.teams());
+        let part = f.rem(lane, shape.lanes);
+        let first_lane = f.sub(lane, part);
+        let in_team = f.rem(lane, shape.team_lanes());
+        let in_pass = f.div(in_team, shape.lanes);
+        let pass = f.special("ctaid.y");
+        let vector = f.mul_add(pass, shape.vectors_per_pass, in_pass);
+        let in_element = f.mul(part, shape.lane_bytes());
+        let byte = f.mul_add(vector, shape.element_bytes(), in_element);
+        let table = (shape.lanes > 1).then(|| {
+            let table = f.table_address();
+            let column = f.item(table, in_element, 1);
+            f.name("table", column)
+        });
+        Self {
+            shape,
+            index: f.name("team", index),
+            active: f.name("active", active),
+            vector: f.name("vector", vector),
+            byte: f.name("byte", byte),
+            part: f.name("part", part),
+            first_lane: f.name("first_lane", first_lane),
+            table,
+        }
+    }
+
+    /// The lane's share of a constant that has one value for each word of an element.
+    pub fn constant(
+        &self,
+        f: &mut Function,
+        description: impl Into<String>,
+        mut words: Vec<u64>,
+    ) -> Vec<Value<U64>> {
+        words.resize((self.shape.lanes * self.shape.words_per_lane) as usize, 0);
+        let Some(table) = self.table else { return words.into_iter().map(Value::from).collect() };
+        let offset = f.table_row(description.into(), words);
+        let count = self.shape.words_per_lane as usize;
+        let own = f.load_many(Space::READ_ONLY, (table, offset), count);
+        own.into_iter().map(Value::from).collect()
+    }
+
+    /// Item `index` of the list of which each of the element's lanes holds its run, `own`.
+    pub fn broadcast<T: Integer>(&self, f: &mut Function, own: &[Reg<T>], index: usize) -> Reg<T> {
+        if self.shape.lanes == 1 {
+            return own[index];
+        }
+        let source = f.add(self.first_lane, (index / own.len()) as u32);
+        f.read_lane(own[index % own.len()], source)
+    }
+
+    /// Moves a pointer to a block of vectors to this lane's bytes of its first row.
+    pub fn enter(&self, f: &mut Function, vectors: Reg<U64>) {
+        f.accumulate(vectors, self.byte, 1);
+    }
+
+    /// The address of the lane's bytes of `row`, from a pointer moved by [`Self::enter`].
+    pub fn row(&self, f: &mut Function, vectors: Reg<U64>, row: Reg<U32>) -> Reg<U64> {
+        f.item(vectors, row, self.shape.row_bytes())
+    }
+
+    /// Digits in a lane.
+    pub fn digits(&self) -> usize {
+        2 * self.shape.words_per_lane as usize
+    }
+}

@@ -1,0 +1,106 @@
+//! Loads and stores of runs of registers, in the widest accesses that their length allows.
+
+use super::{
+    Function, Integer, Reg, U32, U64,
+    value::{Argument, Type},
+};
+use crate::Arch;
+
+/// A state space and cache behaviour, with addresses of type `A`.
+#[derive(Clone, Copy)]
+pub(crate) struct Space<A> {
+    qualifiers: &'static str,
+    policy: Option<Reg<U64>>,
+    address: std::marker::PhantomData<A>,
+}
+
+impl<A> Space<A> {
+    const fn new(qualifiers: &'static str) -> Self {
+        Self { qualifiers, policy: None, address: std::marker::PhantomData }
+    }
+}
+
+impl Space<U32> {
+    pub const SHARED: Self = Self::new(".shared");
+}
+
+impl Space<U64> {
+    pub const GENERIC: Self = Self::new("");
+    pub const GLOBAL: Self = Self::new(".global");
+    /// Global memory that nothing writes during the launch.
+    pub const READ_ONLY: Self = Self::new(".global.nc");
+
+    /// Read-only memory that is read once, and should not push the vector out of the caches.
+    pub fn streamed(f: &mut Function, arch: Arch) -> Self {
+        if !arch.has_cache_policies() {
+            return Self::new(".global.cs.nc");
+        }
+        let whole = Argument::Text("1.0".into());
+        let policy = f.compute("createpolicy.fractional.L2::evict_first.b64", [whole]);
+        let policy = Some(f.name("evict_first", policy));
+        Self { policy, ..Self::new(".global.nc.L1::no_allocate.L2::cache_hint.L2::256B") }
+    }
+}
+
+impl Function {
+    /// The address must be aligned to the largest power of two, up to 16, that divides the length
+    /// in bytes. So it must for [`Self::load_into`] and [`Self::store`].
+    pub fn load_many<A: Type, T: Integer>(
+        &mut self,
+        space: Space<A>,
+        address: (Reg<A>, u32),
+        count: usize,
+    ) -> Vec<Reg<T>> {
+        let registers: Vec<_> = (0..count).map(|_| self.register()).collect();
+        self.load_into(space, address, &registers);
+        registers
+    }
+
+    pub fn load<A: Type, T: Integer>(&mut self, space: Space<A>, address: Reg<A>) -> Reg<T> {
+        self.load_many(space, (address, 0), 1)[0]
+    }
+
+    pub fn load_into<A: Type, T: Integer>(
+        &mut self,
+        space: Space<A>,
+        address: (Reg<A>, u32),
+        registers: &[Reg<T>],
+    ) {
+        for (suffix, data, address) in accesses(address, registers) {
+            let arguments = [data, address].into_iter().chain(space.policy.map(Argument::from));
+            self.emit(format!("ld{}{suffix}", space.qualifiers), arguments);
+        }
+    }
+
+    pub fn store<A: Type, T: Integer>(
+        &mut self,
+        space: Space<A>,
+        address: (Reg<A>, u32),
+        registers: &[Reg<T>],
+    ) {
+        for (suffix, data, address) in accesses(address, registers) {
+            self.emit(format!("st{}{suffix}", space.qualifiers), [address, data]);
+        }
+    }
+
+    /// The address of item `index` of an array in global memory.
+    pub fn item(&mut self, array: Reg<U64>, index: Reg<U32>, item_bytes: u32) -> Reg<U64> {
+        self.mul_add_wide(index, item_bytes, array)
+    }
+}
+
+/// (type suffix, registers, address) of each access.
+fn accesses<A, T: Integer>(
+    (base, offset): (Reg<A>, u32),
+    registers: &[Reg<T>],
+) -> impl Iterator<Item = (String, Argument, Argument)> {
+    let width = (1 << registers.len().trailing_zeros()).min(16 / T::BYTES);
+    let offsets = (offset..).step_by((width * T::BYTES) as usize);
+    registers.chunks(width as usize).zip(offsets).map(move |(run, offset)| {
+        let (vector, data) = match run {
+            [one] => (String::new(), (*one).into()),
+            _ => (format!(".v{width}"), Argument::Vector(run.iter().map(|r| r.0).collect())),
+        };
+        (format!("{vector}.{}", T::NAME), data, Argument::Address(base.0, offset))
+    })
+}
