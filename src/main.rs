@@ -10,6 +10,7 @@ mod info;
 mod kernels;
 mod plan;
 mod ptx;
+mod selftest;
 mod solve;
 mod verify;
 
@@ -45,6 +46,7 @@ enum Command {
     Solve(solve::Args),
     Verify(verify::Args),
     Kernels(kernels::Args),
+    Selftest(selftest::Args),
     Convert(convert::Args),
     Generate(generate::Args),
     Completions(completions::Args),
@@ -60,6 +62,7 @@ fn run(command: Command, console: &Console) -> Result<()> {
         Command::Solve(args) => solve::run(args, console),
         Command::Verify(args) => verify::run(args, console),
         Command::Kernels(args) => kernels::run(args),
+        Command::Selftest(args) => selftest::run(args, console),
         Command::Convert(args) => convert::run(args, console),
         Command::Generate(args) => generate::run(args, console),
         Command::Completions(args) => completions::run(args),

@@ -18,6 +18,7 @@ mod ptx;
 #[allow(missing_docs)]
 mod recipe;
 mod statistics;
+mod tuning;
 mod versioned;
 
 pub use ell::Ell;
@@ -28,3 +29,4 @@ pub use plan::Plan;
 #[doc(hidden)]
 pub use recipe::Recipe;
 pub use statistics::Statistics;
+pub use tuning::Tuning;

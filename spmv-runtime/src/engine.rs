@@ -4,7 +4,7 @@ use std::any::Any;
 
 use ptx_templates::Plan;
 
-use crate::{Backend, Matrix, Vectors, error::Result};
+use crate::{Backend, Matrix, Resources, Vectors, error::Result};
 
 /// A back end's own form of a block or of dense columns. It only ever gets back what it made.
 pub(crate) type State = Box<dyn Any + Send>;
@@ -31,6 +31,11 @@ pub struct Description {
 /// user's order. Blocks may have any width.
 pub(crate) trait Engine: Send {
     fn describe(&self) -> Description;
+
+    /// For the width of the latest upload. Only a GPU has any.
+    fn resources(&self) -> Result<Option<Resources>> {
+        Ok(None)
+    }
 
     fn upload(&mut self, vectors: &Vectors) -> Result<State>;
 

@@ -2,21 +2,27 @@
 
 mod codec;
 mod cpu;
+mod cuda;
 mod dense;
 mod engine;
 mod error;
 mod io;
 mod kernel;
+mod layout;
 mod limbs;
 mod load;
+mod macros;
 mod matrix;
 mod measure;
 mod memory;
 mod operator;
 mod reference;
+#[doc(hidden)]
+pub mod selftest;
 mod synthetic;
 mod vectors;
 
+pub use cuda::Resources;
 pub use engine::Description;
 pub use error::Error;
 #[cfg(fuzzing)]
@@ -34,7 +40,9 @@ pub use num_bigint::{BigInt, BigUint};
 pub use operator::{Block, Dense, Operator};
 pub use ptx_templates::{
     Arch, Arithmetic, Ell, Error as PlanError, Format, Improvements, Options, Plan, Reduction,
-    Statistics,
+    Statistics, Tuning,
 };
+#[doc(hidden)]
+pub use spmv_macros::generate_kernel as __generate_kernel;
 pub use synthetic::Synthetic;
 pub use vectors::Vectors;

@@ -2,9 +2,9 @@
 
 use std::{fmt, str::FromStr};
 
-use ptx_templates::Recipe;
+use ptx_templates::{Format, Recipe};
 
-use crate::{Error, Matrix, cpu, engine::Engine, error::Result};
+use crate::{Error, Matrix, cpu, cuda, engine::Engine, error::Result};
 
 /// Where products are computed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -43,9 +43,11 @@ impl fmt::Display for Backend {
 impl Backend {
     /// The names of the kernels that can run on this machine, the default first.
     pub fn kernels(self) -> Result<Vec<String>> {
+        let on_gpu = || cuda::open(0).map(|_| Format::all().map(|name| name.to_string()).collect());
         match self {
-            Self::Cuda => Err(Error::NoGpu("this build has no CUDA back end".into())),
-            _ => Ok(cpu::kernels()),
+            Self::Cuda => on_gpu(),
+            Self::Cpu => Ok(cpu::kernels()),
+            Self::Auto => Ok([on_gpu().unwrap_or_default(), cpu::kernels()].concat()),
         }
     }
 }
@@ -68,13 +70,27 @@ pub struct LoadOptions {
     pub expected_products: u64,
 }
 
-/// Starts the back end that `options` ask for. The plan of `recipe` admits `matrix`.
+/// Starts the back end that `options` ask for, and says why if `auto` passed over the GPU. The plan
+/// of `recipe` admits `matrix`.
 pub(crate) fn start(
     recipe: &Recipe,
-    _ptx: &str,
+    ptx: &str,
     matrix: &Matrix,
     options: &LoadOptions,
-) -> Result<Box<dyn Engine>> {
-    options.backend.kernels()?;
-    cpu::start(recipe, matrix, options)
+) -> Result<(Box<dyn Engine>, Option<String>)> {
+    let on_cpu = |fallback| Ok((cpu::start(recipe, matrix, options)?, fallback));
+    match (options.backend, &options.cpu_kernel) {
+        (Backend::Cpu, _) | (Backend::Auto, Some(_)) => on_cpu(None),
+        (Backend::Cuda, Some(name)) => {
+            Err(Error::Invalid(format!("the cuda back end cannot run the CPU kernel `{name}`")))
+        }
+        (backend, None) => match cuda::open(options.device) {
+            Ok(device) => Ok((cuda::start(device, (recipe, ptx), matrix, options)?, None)),
+            // Whoever names a card other than the first counts on having one.
+            Err(error @ Error::NoGpu(_)) if backend == Backend::Auto && options.device == 0 => {
+                on_cpu(Some(error.to_string()))
+            }
+            Err(error) => Err(error),
+        },
+    }
 }

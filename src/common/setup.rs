@@ -44,8 +44,8 @@ impl KernelFlags {
         width: usize,
         products: u64,
     ) -> Result<(Kernel, LoadOptions)> {
-        let (options, mut load) = self.options()?;
-        load.expected_products = products;
+        let (mut options, mut load) = self.options()?;
+        (options.vectors, load.expected_products) = (width, products);
         let kernel = Kernel::new(ell, matrix.statistics().row_norm, &options)?;
         // A layout of the matrix, and two copies of the vectors in each of their two forms.
         let (dimension, entries) =

@@ -76,6 +76,7 @@ fn describe(loads: bool, modifiers: &str, ty: Type) -> Parsed<(Access, bool)> {
             {
                 cached = true;
             }
+            "L2::256B" if global && loads => {}
             "L2::cache_hint" if global && !hinted => hinted = true,
             _ => return Err(format!("unknown or unsuitable modifier `.{modifier}`")),
         }

@@ -18,8 +18,6 @@ pub struct Mp {
     pub shift: u64,
     /// ⌊(2^(shift + 64) - 1) / l⌋, which is below 2^63.
     pub inverse: u64,
-    /// `l` in signed digits.
-    pub ell_digits: Vec<i32>,
     pub(super) reduced_bound: BigUint,
     pub(super) capacity: BigUint,
 }
@@ -50,18 +48,10 @@ impl Mp {
             let (ell_bits, with) = (ell.bits(), " in multi-precision");
             return Err(Error::TooFewModuli { n: words, smallest, ell_bits, row_norm, with });
         }
-        let mut carry = 0;
-        let unsigned = ell.value().iter_u32_digits().chain(std::iter::repeat(0));
-        let ell_digits = unsigned.take(2 * words).map(|digit| {
-            let sum = i64::from(digit) + carry;
-            carry = (sum - i64::from(sum as i32)) >> 32;
-            sum as i32
-        });
         Ok(Self {
             words,
             shift,
             inverse: word(&(((BigUint::one() << (shift + 64)) - 1u8) / ell.value())),
-            ell_digits: ell_digits.collect(),
             capacity: capacity(words),
             reduced_bound,
         })

@@ -76,6 +76,13 @@ impl Rns {
         }
     }
 
+    /// Whether q may need a second word: it is at most the sum of the γ_i's fractions, plus n for α.
+    pub(crate) fn has_long_quotient(&self) -> bool {
+        let n = self.basis.moduli.len();
+        let most: u128 = self.multiplicands[..n].iter().map(|r| u128::from(r.fraction) + 1).sum();
+        most >> self.basis.bits != 0
+    }
+
     fn new(ell: &Ell, basis: Basis, reduction: Reduction) -> Self {
         let l = ell.value();
         let cofactors: Vec<BigUint> = basis.moduli.iter().map(|&p| &basis.product / p).collect();

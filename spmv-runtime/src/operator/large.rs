@@ -9,7 +9,7 @@ use ptx_templates::Ell;
 use rayon::prelude::*;
 
 use crate::{
-    Description, Matrix, Vectors,
+    Description, Matrix, Resources, Vectors,
     engine::{Engine, State, downcast, downcast_mut},
     error::Result,
     limbs::{self, Divisor, MAX_WIDE_LIMBS},
@@ -74,6 +74,10 @@ impl WithLargeEntries {
 impl Engine for WithLargeEntries {
     fn describe(&self) -> Description {
         self.inner.describe()
+    }
+
+    fn resources(&self) -> Result<Option<Resources>> {
+        self.inner.resources()
     }
 
     fn upload(&mut self, vectors: &Vectors) -> Result<State> {

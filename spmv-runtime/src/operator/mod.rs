@@ -12,7 +12,7 @@ use num_bigint::BigUint;
 use ptx_templates::Ell;
 
 use crate::{
-    Description, Error, Kernel, LoadOptions, Matrix, Vectors,
+    Description, Error, Kernel, LoadOptions, Matrix, Resources, Vectors,
     engine::{Engine, State},
     error::Result,
     load,
@@ -30,6 +30,7 @@ pub struct Operator {
     matrix: Matrix,
     options: LoadOptions,
     engine: Box<dyn Engine>,
+    fallback: Option<String>,
 }
 
 /// Vectors in the keeping of the [`Operator`] that made them.
@@ -51,8 +52,8 @@ impl Block {
 
 impl Operator {
     pub(crate) fn new(kernel: Kernel, matrix: &Matrix, options: &LoadOptions) -> Result<Self> {
-        let engine = load::start(&kernel.recipe(), kernel.ptx(), matrix, options)?;
-        Ok(Self::with_engine(kernel, matrix, options, engine))
+        let (engine, fallback) = load::start(&kernel.recipe(), kernel.ptx(), matrix, options)?;
+        Ok(Self { fallback, ..Self::with_engine(kernel, matrix, options, engine) })
     }
 
     pub(crate) fn with_engine(
@@ -64,7 +65,15 @@ impl Operator {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let (id, ell) = (NEXT_ID.fetch_add(1, Ordering::Relaxed), kernel.ell());
         let engine = large::wrap(engine, matrix, &ell);
-        Self { id, kernel, ell, matrix: matrix.clone(), options: options.clone(), engine }
+        Self {
+            id,
+            kernel,
+            ell,
+            matrix: matrix.clone(),
+            options: options.clone(),
+            engine,
+            fallback: None,
+        }
     }
 
     /// The matrix.
@@ -84,7 +93,12 @@ impl Operator {
 
     /// The back end, kernel and plan in use.
     pub fn describe(&self) -> Description {
-        self.engine.describe()
+        Description { fallback: self.fallback.clone(), ..self.engine.describe() }
+    }
+
+    /// What a product takes of the GPU, for the width of the latest block. `None` on a CPU.
+    pub fn resources(&self) -> Result<Option<Resources>> {
+        self.engine.resources()
     }
 
     /// The operator of the transpose, on the same back end and with a plan of its own.

@@ -73,7 +73,9 @@ pub(super) fn reduce(
     if let Some([_, low, high]) = combination.quotient {
         f.comment("z -= q l.");
         combination.add(f, low, "-l mod p_j".into(), &rns.minus_ell[0]);
-        combination.add(f, high, "-2^64 l mod p_j".into(), &rns.minus_ell[1]);
+        if rns.has_long_quotient() {
+            combination.add(f, high, "-2^64 l mod p_j".into(), &rns.minus_ell[1]);
+        }
     }
     for ((&word, &z), &c) in words.iter().zip(&combination.z).zip(c) {
         let folded = fold_triple(f, z, c);

@@ -1,0 +1,94 @@
+//! Which kernels are tried with which primes.
+
+use std::fmt;
+
+use ptx_templates::{Arithmetic, Ell, Format, Options, Reduction, Statistics};
+
+use crate::{Backend, Kernel, LoadOptions, cpu, error::Result};
+
+/// Primes of 2, 64, 100, 127, 217, 256, 512, 1000 and 1024 bits.
+pub const ELLS: [&str; 9] = [
+    "3",
+    "2^64-59",
+    "2^100-15",
+    "2^127-1",
+    "109378681671075297195692480234213908123642560192251038455204252439",
+    "2^255+95",
+    "2^512-569",
+    "2^999+1239",
+    "2^1024-105",
+];
+
+/// RNS with each reduction, and multi-precision.
+pub fn arithmetics() -> [Options; 3] {
+    let mut all = [Options::default(); 3];
+    all[0].reduction = Some(Reduction::Tight);
+    all[1].reduction = Some(Reduction::Bernstein);
+    all[2].arithmetic = Some(Arithmetic::Mp);
+    all
+}
+
+/// One kernel with one prime, arithmetic and width.
+#[derive(Clone, Debug)]
+pub struct Trial {
+    /// As `--kernel` names it.
+    pub name: String,
+    pub ell: Ell,
+    pub options: Options,
+    pub load: LoadOptions,
+}
+
+impl Trial {
+    pub fn kernel(&self) -> Result<Kernel> {
+        Kernel::new(&self.ell, Statistics::DEFAULT_ROW_NORM, &self.options)
+    }
+
+    /// Runs it on this machine's hardware.
+    pub fn run(&self) -> Result<()> {
+        super::check(&self.kernel()?, &|kernel, matrix| kernel.load_with(matrix, &self.load))
+    }
+}
+
+impl fmt::Display for Trial {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let arithmetic =
+            self.options.reduction.map_or("mp".into(), |reduction| reduction.to_string());
+        let (bits, vectors) = (self.ell.bits(), self.options.vectors);
+        write!(f, "{}, {arithmetic}, l of {bits} bits, {vectors} at a time", self.name)
+    }
+}
+
+/// The kernels of one back end, each with every arithmetic, and with one in every `sparsity` of the
+/// primes. The default kernel gets all primes. Widths take turns.
+pub fn trials(backend: Backend, sparsity: usize) -> Result<Vec<Trial>> {
+    const WIDTHS: [usize; 7] = [1, 4, 1, 2, 1, 8, 3];
+    let names = match backend {
+        Backend::Cuda => Format::all().map(|format| format.to_string()).collect(),
+        _ => cpu::kernels(),
+    };
+    let ells =
+        ELLS.map(str::parse::<Ell>).into_iter().collect::<std::result::Result<Vec<_>, _>>()?;
+    let mut trials = Vec::new();
+    for (kernel, name) in names.into_iter().enumerate() {
+        for (arithmetic, mut options) in arithmetics().into_iter().enumerate() {
+            let mut load = LoadOptions { backend, ..LoadOptions::default() };
+            match backend {
+                Backend::Cuda => options.kernel = name.parse()?,
+                _ => load.cpu_kernel = Some(name.clone()),
+            }
+            for (prime, ell) in ells.iter().enumerate() {
+                if kernel == 0 || (kernel + arithmetic + prime) % sparsity == 0 {
+                    options.vectors = WIDTHS[(kernel + 3 * arithmetic + prime) % WIDTHS.len()];
+                    let (name, ell, load) = (name.clone(), ell.clone(), load.clone());
+                    trials.push(Trial { name, ell, options, load });
+                }
+            }
+        }
+    }
+    Ok(trials)
+}
+
+/// The CPU kernels that this processor cannot run.
+pub fn missing_cpu_kernels() -> Vec<String> {
+    cpu::all_kernels().into_iter().filter_map(|(name, runs)| (!runs).then_some(name)).collect()
+}
