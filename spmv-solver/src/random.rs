@@ -76,8 +76,11 @@ impl Random {
         } else if round.sampling || system.thin {
             (0..3 * length).map(|at| (self.below(m), at / 3, self.sign())).collect()
         } else {
-            let entries = 0..m * ENTRIES_PER_SPARSE_ROW;
-            entries.map(|at| (at % m, self.below(length), self.sign())).collect()
+            // What B sends to zero at once stays on its coordinate, so X must look there.
+            let (idle, count) = (system.idle_coordinates(), m * ENTRIES_PER_SPARSE_ROW);
+            let watched = idle.iter().rev().take(count).enumerate().map(|(at, &i)| (at % m, i, 1));
+            let drawn = (0..count).map(|at| (at % m, self.below(length), self.sign()));
+            drawn.filter(|entry| idle.binary_search(&entry.1).is_err()).chain(watched).collect()
         };
         Ok(Matrix::from_triples(m, length, entries)?)
     }

@@ -84,6 +84,12 @@ impl System {
         self.matrix.rows().max(self.matrix.columns()).max(1)
     }
 
+    /// The coordinates that A writes and never reads: those of its empty columns and its padding.
+    pub fn idle_coordinates(&self) -> Vec<usize> {
+        let used = used_columns(&self.matrix);
+        (0..self.matrix.rows()).filter(|&at| used.get(at) != Some(&true)).collect()
+    }
+
     /// The least t with lᵗ ≥ 2^`bits`.
     pub fn trials(&self, bits: u64) -> usize {
         (1..).find(|&t| self.ell.value().pow(t).bits() > bits).map_or(1, |t| t as usize)
@@ -174,12 +180,18 @@ fn reduced(matrix: Matrix, ell: &Ell) -> Result<Matrix> {
     Ok(Matrix::from_big_triples(matrix.rows(), matrix.columns(), centred)?)
 }
 
+/// Whether each column has an entry.
+fn used_columns(matrix: &Matrix) -> Vec<bool> {
+    let mut used = vec![false; matrix.columns()];
+    (0..matrix.rows()).flat_map(|row| matrix.row(row)).for_each(|(column, _)| used[column] = true);
+    matrix.large_entries().for_each(|(_, column, _)| used[column] = true);
+    used
+}
+
 /// The number of nonempty rows or that of nonempty columns, whichever is less.
 fn occupied_lines(matrix: &Matrix) -> usize {
-    let (mut rows, mut columns) = (vec![false; matrix.rows()], vec![false; matrix.columns()]);
-    for (row, column, _) in entries(matrix) {
-        (rows[row], columns[column]) = (true, true);
-    }
+    let mut rows: Vec<_> = (0..matrix.rows()).map(|row| matrix.row(row).len() > 0).collect();
+    matrix.large_entries().for_each(|(row, ..)| rows[row] = true);
     let count = |lines: Vec<bool>| lines.into_iter().filter(|&occupied| occupied).count();
-    count(rows).min(count(columns))
+    count(rows).min(count(used_columns(matrix)))
 }
