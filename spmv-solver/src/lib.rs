@@ -46,10 +46,3 @@ pub use problem::Problem;
 pub use solution::Solution;
 pub use solve::solve;
 pub use verify::verify;
-
-/// Whether `bytes` are a checkpoint. For fuzzing, they are also parsed as if their checksum held.
-#[doc(hidden)]
-pub fn __parse_checkpoint(bytes: &[u8]) -> bool {
-    let _ = checkpoint::decode_content(&bytes[..bytes.len().saturating_sub(16)]);
-    checkpoint::decode(bytes).is_ok()
-}

@@ -1,7 +1,9 @@
 //! The command, run as a user runs it.
 
+mod bwc;
 mod files;
 mod harness;
 mod info;
 mod manners;
 mod products;
+mod solve;

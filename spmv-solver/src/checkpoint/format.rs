@@ -26,7 +26,7 @@ const _: () = assert!(cfg!(target_endian = "little"), "words are written as they
 
 /// Why bytes are not a checkpoint.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-pub(crate) enum Flaw {
+pub(super) enum Flaw {
     #[error("{0}")]
     Damaged(&'static str),
     #[error("its checkpoints have version {0}, and this release reads version {VERSION}")]
@@ -73,16 +73,11 @@ pub(super) fn encode(checkpoint: &Checkpoint<'_>, out: impl Write) -> io::Result
 }
 
 /// Any bytes are safe to pass: nothing is allocated that they do not hold.
-pub(crate) fn decode(bytes: &[u8]) -> Result<Checkpoint<'static>, Flaw> {
+pub(super) fn decode(bytes: &[u8]) -> Result<Checkpoint<'static>, Flaw> {
     let (content, hash) = bytes.split_last_chunk().ok_or(Flaw::Damaged("it is cut short"))?;
     if xxh3_128(content) != u128::from_le_bytes(*hash) {
         return Err(Flaw::Damaged("its checksum is wrong"));
     }
-    decode_content(content)
-}
-
-/// [`decode`] for what comes before the checksum.
-pub(crate) fn decode_content(content: &[u8]) -> Result<Checkpoint<'static>, Flaw> {
     let mut from = Reader(content.strip_prefix(MAGIC).ok_or(MALFORMED)?);
     match from.word()? {
         VERSION => {}

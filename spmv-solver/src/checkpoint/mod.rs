@@ -6,7 +6,6 @@ mod format;
 use std::borrow::Cow;
 
 pub(crate) use folder::Folder;
-pub(crate) use format::{decode, decode_content};
 
 use crate::{Blocks, findings::Findings, round::Round, system::System};
 

@@ -136,7 +136,7 @@ fn search(
         journal.reporter.note(format!("{error}: finding the generator anew"));
     }
     let search = resumed.and_then(Result::ok).unwrap_or_else(|| Search::new(sequence));
-    let (mut halt, mut shown) = (None, None);
+    let (mut halt, mut shown, mut failed) = (None, None, 0);
     let mut observe = |progress: &generator::Progress<'_>| {
         let done = (progress.fraction() * SHARES as f64) as usize;
         let stale = |(before, at): (usize, std::time::Instant)| {
@@ -145,6 +145,9 @@ fn search(
         if shown.is_none_or(stale) {
             shown = Some((done, std::time::Instant::now()));
             journal.reporter.progress(Phase::Generator, done, SHARES);
+        }
+        if std::mem::replace(&mut failed, progress.failed_checks()) < failed {
+            journal.reporter.note("a part of the generator failed its check: redoing it".into());
         }
         if journal.is_due() {
             let (terms, search) = (terms.open()?.into(), progress.checkpoint().into());
