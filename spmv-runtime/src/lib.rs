@@ -19,6 +19,7 @@ mod operator;
 mod reference;
 #[doc(hidden)]
 pub mod selftest;
+mod subrows;
 mod synthetic;
 mod vectors;
 

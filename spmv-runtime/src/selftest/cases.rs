@@ -64,6 +64,24 @@ pub(super) fn heavy_rows(rng: &mut ChaCha8Rng) -> Result<Matrix> {
     Matrix::from_triples(SIDE, SIDE, cells)
 }
 
+/// Rows that are sums of two relations and a little noise, so that they share sub-rows.
+pub(crate) fn merged_rows(rng: &mut ChaCha8Rng) -> Result<Matrix> {
+    const RELATIONS: usize = 6;
+    const LENGTH: usize = 12;
+    const COLUMNS: usize = RELATIONS * LENGTH;
+    let values: Vec<i32> =
+        (0..COLUMNS).map(|_| [1, -1, 1, -1, 2][rng.random_range(0..5)]).collect();
+    let rows = (0..COLUMNS + 1).map(|row| {
+        let mut entries = vec![(rng.random_range(0..COLUMNS), rng.random_range(-3..=3))];
+        for relation in [row % RELATIONS, row / RELATIONS % RELATIONS] {
+            let (columns, sign) = (relation * LENGTH..(relation + 1) * LENGTH, rng.random());
+            entries.extend(columns.map(|at| (at, if sign { values[at] } else { -values[at] })));
+        }
+        entries
+    });
+    Matrix::from_rows(COLUMNS, rows)
+}
+
 /// A unit row, an empty one, a sparse one and a dense one.
 pub(super) fn projection(columns: usize, rng: &mut ChaCha8Rng) -> Result<Matrix> {
     let dense = (0..columns).map(|column| (column, rng.random_range(-9..=9))).collect();

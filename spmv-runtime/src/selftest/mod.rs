@@ -9,9 +9,11 @@ use num_bigint::BigUint;
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
+#[cfg(test)]
+pub(crate) use cases::merged_rows;
 pub use grid::{ELLS, Trial, arithmetics, missing_cpu_kernels, trials};
 
-use crate::{Error, Kernel, Matrix, Operator, Vectors, error::Result};
+use crate::{Backend, Error, Kernel, Matrix, Operator, Vectors, error::Result};
 
 /// Loads a kernel on the back end under test.
 pub type Load<'a> = &'a dyn Fn(&Kernel, &Matrix) -> Result<Operator>;
@@ -26,6 +28,13 @@ pub fn check(kernel: &Kernel, load: Load) -> Result<()> {
     chain("mixed rows", &mut mixed, &start, 1)?;
     sequence(&mut mixed, &start, plan.products_per_reduction().min(4) + 1, rng)?;
     horner(&mut mixed, &start, rng)?;
+
+    // Only the CPU looks for sub-rows.
+    if mixed.describe().backend == Backend::Cpu {
+        let mut merged = load(kernel, &cases::merged_rows(rng)?)?;
+        let start = edges(rng, merged.dimension())?;
+        chain("rows that share sub-rows", &mut merged, &start, 3)?;
+    }
 
     for (matrix, products) in cases::rows_at_the_bound(&kernel.plan())? {
         let start = cases::largest_values(plan.ell(), matrix.rows(), width)?;
