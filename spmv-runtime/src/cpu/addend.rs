@@ -4,18 +4,15 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::{
-    numbers::Format,
-    rows::DenseRows,
-    simd::{MAX_INTEGER_NORM, Sums},
-};
+use super::{numbers::Format, rows::DenseRows, simd::Sums};
 use crate::{
     Vectors,
     dense::{DigitCut, FRACTION_BITS, MAX_DIGIT_NORM},
     error::Result,
 };
 
-const _: () = assert!(MAX_DIGIT_NORM <= MAX_INTEGER_NORM);
+// What `Format::add_less_multiples` takes.
+const _: () = assert!(MAX_DIGIT_NORM <= 1 << 30);
 
 /// Y in digits, in the engine's order of rows.
 pub(super) struct Digits {
@@ -73,16 +70,15 @@ impl<'a> Addends<'a> {
         block: &Format,
         out: &mut [u64],
     ) {
-        let Format { numbers, instructions, gatherer, width, stride, .. } = self.format;
+        let Format { instructions, gatherer, width, stride, .. } = self.format;
         let length = self.digits.length();
         let weights = &self.weights[step * length * stride..];
         gatherer.gather(self.digits.streams(rows.clone()), weights, false, sums);
         let digits = self.digits.coefficients(rows);
-        block.update_all(out, |row, vector, element| {
+        let quotient = |row: usize, vector: usize, _: &[u64]| {
             let fractions = &self.fractions[(step * width + vector) * length..][..length];
-            let q = instructions.dot(&digits[row * length..][..length], fractions) >> FRACTION_BITS;
-            let first = row * stride + vector * numbers.n;
-            numbers.add_less_multiple(element, |j| sums.integer(first + j), q);
-        });
+            instructions.dot(&digits[row * length..][..length], fractions) >> FRACTION_BITS
+        };
+        block.add_less_multiples(sums, Some(self.format), quotient, out);
     }
 }

@@ -11,7 +11,7 @@ use super::{
     memory::{Buffer, Shared},
     numbers::{Format, Numbers},
     planning,
-    rows::Rows,
+    rows::{ROW_COST, Rows},
     run::{Projection, Run, Step},
     simd::{Instructions, Kernel, Lane},
     team::Team,
@@ -20,6 +20,7 @@ use crate::{
     Backend, Description, Error, LoadOptions, Matrix, Vectors,
     engine::{Engine, State, downcast, downcast_mut},
     error::Result,
+    subrows::SubRows,
 };
 
 /// The most steps in a run, which bounds the memory of its tables.
@@ -29,8 +30,11 @@ const RUN_STEPS: usize = 512;
 const WORK_PER_THREAD: usize = 1 << 16;
 /// and this much in a run to be worth waking.
 const WORK_PER_WAKE: usize = 1 << 19;
-/// Smaller buffers stay in the second-level cache, whose delay the processor hides by itself.
+/// A smaller buffer stays in the second-level cache of a lone thread, which need not prefetch.
 const PREFETCH_FROM_BYTES: usize = 1 << 20;
+/// The search for sub-rows runs on one thread. It takes as long as some 400 products of one vector
+/// there, and saves about a quarter of each.
+const SUB_ROWS_FROM_PRODUCTS: u64 = 1600;
 /// The fewest coordinates that a thread converts.
 const CONVERSIONS: usize = 1024;
 
@@ -66,8 +70,12 @@ impl Cpu {
         }
         let plan = planning::plan(recipe, matrix.statistics().row_norm, kernel.lane)?;
         let numbers = Arc::new(Numbers::new(&plan));
-        let layout = Layout::new(matrix, numbers.lane_norm(kernel.lane))?;
-        Ok(Self { kernel, instructions, plan, numbers, layout, team: Team::new(threads) })
+        let products = options.expected_products.saturating_mul(recipe.options.vectors as u64);
+        let pays = products / threads as u64 >= SUB_ROWS_FROM_PRODUCTS;
+        let sub_rows = pays.then(|| SubRows::find(matrix, ROW_COST)).flatten();
+        let mut team = Team::new(threads);
+        let layout = Layout::new(matrix, sub_rows, numbers.lane_norm(kernel.lane), &mut team)?;
+        Ok(Self { kernel, instructions, plan, numbers, layout, team })
     }
 
     fn format(&self, lane: Lane, width: usize) -> Format {
@@ -105,18 +113,19 @@ impl Cpu {
                 }
                 Extra::Add { y, format, f } => (None, Some(Addends::new(y, format, f, range))),
             };
+            let awake = work.saturating_mul(steps.len()) / WORK_PER_WAKE;
+            let threads = awake.min(work / WORK_PER_THREAD).min(self.team.size());
             let run = Run {
                 format,
                 shared: &layout.shared,
                 rows: &layout.rows,
-                prefetch: size_of_val(&buffers[0][..]) >= PREFETCH_FROM_BYTES,
+                prefetch: threads > 1 || size_of_val(&buffers[0][..]) >= PREFETCH_FROM_BYTES,
                 buffers: buffers.each_mut().map(|buffer| Shared::new(buffer)),
                 steps: &steps,
                 projection,
                 addends,
             };
-            let awake = work.saturating_mul(steps.len()) / WORK_PER_WAKE;
-            self.team.run(awake.min(work / WORK_PER_THREAD), &run)?;
+            self.team.run(threads, &run)?;
             buffers.rotate_left(steps.len() % 2);
         }
         Ok(())
@@ -139,11 +148,17 @@ impl Engine for Cpu {
         let format = self.format(self.kernel.lane, vectors.width());
         let words = self.layout.len().saturating_mul(format.stride);
         let mut buffers = [Buffer::zeros(words)?, Buffer::zeros(words)?];
-        let coordinates = buffers[0].par_chunks_mut(format.stride).zip(&self.layout.order);
-        coordinates.with_min_len(CONVERSIONS).for_each(|(coordinate, &index)| {
-            let values = &vectors.words()[index as usize * vectors.row_words()..];
-            format.encode(&values[..vectors.row_words()], coordinate);
+        let (order, mut rest) = (&self.layout.order, &mut buffers[0][..]);
+        let tiles = self.layout.rows.tiles().iter().map(|tile| {
+            let words = rest.split_off_mut(..tile.rows.len() * format.stride);
+            (&order[tile.rows.clone()], words.expect("the buffer holds every tile"))
         });
+        self.team.for_each(order.len() / CONVERSIONS, tiles, |(indices, words)| {
+            for (&index, coordinate) in indices.iter().zip(words.chunks_mut(format.stride)) {
+                let values = &vectors.words()[index as usize * vectors.row_words()..];
+                format.encode(&values[..vectors.row_words()], coordinate);
+            }
+        })?;
         Ok(Box::new(Block { format, buffers }))
     }
 
@@ -169,7 +184,7 @@ impl Engine for Cpu {
     fn sequence(&mut self, block: &mut State, products: usize, x: &Matrix) -> Result<Vectors> {
         let width = downcast::<Block>(block).format.width;
         let mut values = Vectors::zeros(self.plan.ell(), products * x.rows(), width);
-        let (norm, x) = (x.statistics().row_norm, &self.layout.projection(x)?);
+        let (norm, x) = (x.statistics().row_norm, &self.layout.projection(x, &mut self.team)?);
         self.iterate(block, products, Extra::Project { x, norm, values: values.words_mut() })?;
         Ok(values)
     }

@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use super::{
     memory::Buffer,
     simd::{LOOKAHEAD, MULTIPLES_PER_TURN, Shape, Streams, UNITS_PER_TURN},
+    team::Team,
 };
 use crate::{Matrix, error::Result};
 
@@ -15,6 +16,10 @@ use crate::{Matrix, error::Result};
 pub(super) const TILE_ROWS: usize = 64;
 /// or when it has this many entries, so that tiles take about equally long.
 const TILE_ENTRIES: usize = 2048;
+/// What a row costs beside its entries, in entries: padding, the ends of loops, and the fold.
+pub(super) const ROW_COST: usize = 16;
+/// The fewest entries that a thread lays out.
+const ENTRIES_PER_THREAD: usize = 1 << 15;
 
 /// Rows in tiles. A row lists the columns of its multiples, of its 1s and of its -1s, and each
 /// group is padded to whole turns of the loop with the column of a zero element.
@@ -38,7 +43,9 @@ pub(super) struct Tile {
 pub(super) fn shapes(matrix: &Matrix, limit: u64) -> Vec<Option<Shape>> {
     let shape = |row| {
         let (row, mut plus, mut minus, mut norm) = (matrix.stored_row(row), 0, 0, 0);
+        let mut sum = 0;
         for (_, coefficient) in row.entries() {
+            sum += i64::from(coefficient);
             plus += usize::from(coefficient == 1);
             minus += usize::from(coefficient == -1);
             norm += u64::from(coefficient.unsigned_abs());
@@ -47,6 +54,7 @@ pub(super) fn shapes(matrix: &Matrix, limit: u64) -> Vec<Option<Shape>> {
             multiples: (row.len() - plus - minus).div_ceil(MULTIPLES_PER_TURN) as u32,
             plus: plus.div_ceil(UNITS_PER_TURN) as u32,
             minus: minus.div_ceil(UNITS_PER_TURN) as u32,
+            total: (sum - plus as i64 + minus as i64) as i32,
         })
     };
     (0..matrix.rows()).into_par_iter().with_min_len(1024).map(shape).collect()
@@ -61,6 +69,7 @@ impl Rows {
         order: &[u32],
         places: &[u32],
         zero: u32,
+        team: &mut Team,
     ) -> Result<Self> {
         let shape = |&row: &u32| shapes.get(row as usize).copied().flatten().unwrap_or_default();
         let ordered: Vec<Shape> = order.iter().map(shape).collect();
@@ -79,8 +88,8 @@ impl Rows {
             let coefficients = coefficients_left.split_off_mut(..tile.coefficients.len());
             (tile, columns.zip(coefficients).expect("the buffers end with the last tile"))
         });
-        let parts = parts.collect::<Vec<_>>().into_par_iter().with_min_len(16);
-        parts.for_each(|(tile, (mut columns, mut coefficients))| {
+        team.for_each(ends.0 / ENTRIES_PER_THREAD, parts, |(tile, (columns, coefficients))| {
+            let (mut columns, mut coefficients) = (&mut **columns, &mut **coefficients);
             columns.fill(zero);
             for (at, &row) in order[tile.rows.clone()].iter().enumerate() {
                 let Some(&shape) = shapes.get(row as usize) else { continue };
@@ -94,7 +103,7 @@ impl Rows {
                 columns = &mut columns[shape.columns()..];
                 coefficients = &mut coefficients[shape.coefficients()..];
             }
-        });
+        })?;
         let reach = places[..matrix.columns()].iter().fold(zero, |most, &place| most.max(place));
         Ok(Self { shapes: ordered, columns, coefficients, tiles, reach: reach as usize + 1 })
     }
@@ -110,7 +119,7 @@ impl Rows {
     /// About how many entries' time a product takes.
     pub fn cost(&self) -> usize {
         let heavy = self.tiles.iter().flat_map(|tile| &tile.heavy).map(|row| 8 * row.1.len());
-        self.columns.len() + 8 * self.len() + heavy.sum::<usize>()
+        self.columns.len() + ROW_COST * self.len() + heavy.sum::<usize>()
     }
 
     pub fn streams(&self, tile: usize) -> Streams<'_> {
@@ -165,8 +174,8 @@ fn write_row(
 pub(super) struct DenseRows {
     length: usize,
     coefficients: Buffer<i32>,
+    shapes: Vec<Shape>,
     /// The same for every tile.
-    shapes: [Shape; TILE_ROWS],
     columns: Vec<u32>,
 }
 
@@ -177,14 +186,17 @@ impl DenseRows {
         length: usize,
         write: impl Fn(usize, &mut [i32]) + Sync,
     ) -> Result<Self> {
-        let shape =
-            Shape { multiples: length.div_ceil(MULTIPLES_PER_TURN) as u32, plus: 0, minus: 0 };
-        let length = shape.coefficients();
+        let length = length.next_multiple_of(MULTIPLES_PER_TURN);
+        let multiples = (length / MULTIPLES_PER_TURN) as u32;
         let mut coefficients = Buffer::zeros(rows * length)?;
-        let parts = coefficients.par_chunks_mut(length).with_min_len(256);
-        parts.enumerate().for_each(|(row, coefficients)| write(row, coefficients));
+        let parts = coefficients.par_chunks_mut(length).with_min_len(256).enumerate();
+        let shape = |(row, coefficients): (usize, &mut [i32])| {
+            write(row, coefficients);
+            Shape { multiples, plus: 0, minus: 0, total: coefficients.iter().sum() }
+        };
+        let shapes = parts.map(shape).collect();
         let columns = (0..length as u32).cycle().take(TILE_ROWS * length + LOOKAHEAD).collect();
-        Ok(Self { length, coefficients, shapes: [shape; TILE_ROWS], columns })
+        Ok(Self { length, coefficients, shapes, columns })
     }
 
     /// The number of columns, padding included.
@@ -198,7 +210,8 @@ impl DenseRows {
 
     /// At most [`TILE_ROWS`] rows.
     pub fn streams(&self, rows: Range<usize>) -> Streams<'_> {
-        let shapes = &self.shapes[..rows.len()];
+        assert!(rows.len() <= TILE_ROWS);
+        let shapes = &self.shapes[rows.clone()];
         // SAFETY: each row has `length` coefficients and as many columns, all below `length`.
         unsafe { Streams::new(shapes, &self.columns, self.coefficients(rows), self.length) }
     }

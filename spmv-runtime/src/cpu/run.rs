@@ -92,12 +92,12 @@ impl Phases for Run<'_> {
             let out = unsafe { to.part(tile.rows.start * stride..tile.rows.end * stride) };
             format.multiply((self.rows, task), source, self.prefetch, &mut scratch.sums, out);
             if self.steps[step].after_product {
-                format.reduce(out);
+                format.reduce(&mut scratch.sums, out);
             }
             if let Some((addends, sums)) = self.addends.as_ref().zip(scratch.addend_sums.as_mut()) {
                 addends.add(step, tile.rows.clone(), sums, format, out);
                 if self.steps[step].after_addend {
-                    format.reduce(out);
+                    format.reduce(&mut scratch.sums, out);
                 }
             }
         } else if let Some(Projection { rows: x, values, row_words }) = &self.projection {

@@ -42,6 +42,10 @@ impl Team {
         Self { size, pool: None }
     }
 
+    pub fn size(&self) -> usize {
+        self.size
+    }
+
     /// Performs `work` on at most `threads` threads.
     pub fn run<W: Phases>(&mut self, threads: usize, work: &W) -> Result<()> {
         let threads = threads.min(self.size);
@@ -59,10 +63,50 @@ impl Team {
         let cursors = (0..threads).map(|_| Line::default()).collect();
         let progress = &Progress { cursors, ..Progress::default() };
         pool.in_place_scope(|scope| {
-            (1..threads).for_each(|me| scope.spawn(move |_| progress.take_part(me, work)));
+            scope.spawn_broadcast(move |_, context| {
+                let me = context.index() + 1;
+                if me < threads {
+                    progress.take_part(me, work);
+                }
+            });
             progress.take_part(0, work);
         });
         Ok(())
+    }
+
+    /// Shares out `parts` as a phase's tasks are. With a part for each tile, the thread that writes
+    /// a page first is the one that will use it, so the page is put on that thread's node.
+    pub fn for_each<T: Send>(
+        &mut self,
+        threads: usize,
+        parts: impl Iterator<Item = T>,
+        work: impl Fn(&mut T) + Sync,
+    ) -> Result<()> {
+        self.run(threads, &Parts { parts: parts.map(Mutex::new).collect(), work })
+    }
+}
+
+/// One phase, with a task for each part.
+struct Parts<T, F> {
+    parts: Vec<Mutex<T>>,
+    work: F,
+}
+
+impl<T: Send, F: Fn(&mut T) + Sync> Phases for Parts<T, F> {
+    type Scratch = ();
+
+    fn scratch(&self) {}
+
+    fn phases(&self) -> usize {
+        usize::from(!self.parts.is_empty())
+    }
+
+    fn tasks(&self, _phase: usize) -> usize {
+        self.parts.len()
+    }
+
+    fn perform(&self, _phase: usize, task: usize, (): &mut ()) {
+        (self.work)(&mut self.parts[task].lock().unwrap_or_else(PoisonError::into_inner));
     }
 }
 

@@ -3,18 +3,13 @@
 use num_bigint::BigUint;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
+use rayon::prelude::*;
 
+use super::{numbers::Numbers, simd};
 use crate::{
-    Arithmetic, Backend, Ell, Kernel, LoadOptions, Matrix, Operator, Options, Reduction, Vectors,
+    Backend, Ell, Kernel, LoadOptions, Matrix, Operator, Options, Vectors,
+    selftest::{self, ELLS, arithmetics},
 };
-
-fn systems() -> [Options; 3] {
-    let mut all = [Options::default(); 3];
-    all[0].arithmetic = Some(Arithmetic::Mp);
-    all[1].reduction = Some(Reduction::Tight);
-    all[2].reduction = Some(Reduction::Bernstein);
-    all
-}
 
 fn load(ell: &Ell, matrix: &Matrix, options: &Options, kernel: &str, threads: usize) -> Operator {
     let load = LoadOptions {
@@ -79,21 +74,71 @@ fn check(operator: &mut Operator, width: usize, steps: usize) {
 const SMALL: [i32; 8] = [1, -1, 1, -1, 1, -1, 2, -29];
 
 #[test]
-fn every_kernel_takes_every_size_and_width() {
+fn every_kernel_arithmetic_and_prime() {
+    let trials = selftest::trials(Backend::Cpu, 1).unwrap();
+    assert_eq!(trials.len(), super::kernels().len() * 3 * ELLS.len());
+    trials.par_iter().for_each(|trial| trial.run().unwrap_or_else(|e| panic!("{trial}: {e}")));
+}
+
+#[test]
+fn every_kernel_takes_every_width() {
     let matrices = [
         random_matrix(70, 67, 30, &SMALL),
         random_matrix(9, 12, 5, &[1, -1, i32::MIN, i32::MAX, 1 << 20]),
     ];
-    for ell in ["2", "2^64-59", "2^127-1", "2^255-19", "2^1024-105"] {
+    for (ell, widths) in [("2", 1..18), ("2^127-1", 1..7), ("2^255-19", 3..5)] {
         let ell: Ell = ell.parse().unwrap();
-        for kernel in super::kernels() {
-            for (options, matrix) in
-                systems().iter().flat_map(|o| matrices.iter().map(move |m| (o, m)))
-            {
-                let mut operator = load(&ell, matrix, options, &kernel, 1);
-                [1, 3, 8].into_iter().for_each(|width| check(&mut operator, width, 7));
+        super::kernels().par_iter().for_each(|kernel| {
+            for (options, matrix) in arithmetics().iter().zip(matrices.iter().cycle()) {
+                let mut operator = load(&ell, matrix, options, kernel, 1);
+                widths.clone().for_each(|width| check(&mut operator, width, 5));
+            }
+        });
+    }
+}
+
+/// Rows of one sign on both sides of the largest norm that a lane sums, times words of all ones.
+#[test]
+fn rows_at_the_limit_of_a_lane() {
+    let ell: Ell = "2^521-1".parse().unwrap();
+    let ones = |bits: u32| (BigUint::from(1u8) << bits) - 1u8;
+    let v = Vectors::from_values(&ell, 1, &[ones(512), ones(64), ones(32), ones(520)]).unwrap();
+    for name in super::kernels() {
+        for options in arithmetics() {
+            let lane = simd::Kernel::named(Some(&name)).unwrap().lane;
+            let recipe = Kernel::new(&ell, 1 << 31, &options).unwrap().recipe();
+            let limit = Numbers::new(&super::plan(&recipe, Some(&name)).unwrap()).lane_norm(lane);
+            let limit = limit.min(simd::MAX_INTEGER_NORM) as i32;
+            let factors = [limit, -limit, limit + 1, -limit - 1];
+            for column in 0..4 {
+                let matrix = Matrix::from_rows(4, factors.map(|c| [(column, c)])).unwrap();
+                let found = load(&ell, &matrix, &options, &name, 1).apply_block(&v, 1).unwrap();
+                assert!(found == matrix.reference_product(&v).unwrap(), "{name}, {options:?}");
             }
         }
+    }
+}
+
+#[test]
+fn a_real_matrix_with_its_sub_rows() {
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../samples/p45.sparse.bin");
+    let (ell, matrix) = (ELLS[4].parse().unwrap(), Matrix::open(path).unwrap());
+    super::kernels().par_iter().zip([arithmetics(); 3].as_flattened()).for_each(
+        |(name, options)| {
+            check(&mut load(&ell, &matrix, options, name, 3), 2, 5);
+        },
+    );
+}
+
+#[test]
+fn a_kernel_that_cannot_run_is_refused_by_name() {
+    let kernel = Kernel::new(&"3".parse().unwrap(), 1, &Options::default()).unwrap();
+    let matrix = Matrix::from_triples(1, 1, [(0, 0, 1)]).unwrap();
+    let lacking = selftest::missing_cpu_kernels().into_iter().map(|name| (name, "lacks"));
+    for (name, cause) in lacking.chain([("mmx".into(), "there is no CPU kernel")]) {
+        let options = LoadOptions { cpu_kernel: Some(name.clone()), ..LoadOptions::default() };
+        let error = kernel.load_with(&matrix, &options).unwrap_err().to_string();
+        assert!([&name, cause, "scalar"].iter().all(|part| error.contains(part)), "{error}");
     }
 }
 

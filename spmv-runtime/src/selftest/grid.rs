@@ -74,7 +74,7 @@ pub fn trials(backend: Backend, sparsity: usize) -> Result<Vec<Trial>> {
             let mut load = LoadOptions { backend, ..LoadOptions::default() };
             match backend {
                 Backend::Cuda => options.kernel = name.parse()?,
-                _ => load.cpu_kernel = Some(name.clone()),
+                _ => (load.cpu_kernel, load.expected_products) = (Some(name.clone()), u64::MAX),
             }
             for (prime, ell) in ells.iter().enumerate() {
                 if kernel == 0 || (kernel + arithmetic + prime) % sparsity == 0 {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{MAX_WORDS, Numbers, Ring};
 use crate::cpu::{
     rows::{Rows, TILE_ROWS},
-    simd::{Gatherer, Instructions, Lane, MUST_NOT_WRAP, Sums},
+    simd::{Gatherer, Instructions, Lane, MUST_NOT_WRAP, QUOTIENT_DIGIT_BITS, Sums},
 };
 
 /// A coordinate is the elements of all vectors side by side, then zeros up to `stride` words.
@@ -29,6 +29,8 @@ enum Fold {
     Integers {
         carry_up: bool,
         rules: Vec<u64>,
+        /// -l, for each digit of a quotient.
+        multiples: [Vec<u64>; 2],
     },
     Doubles {
         moduli: Vec<f64>,
@@ -45,31 +47,31 @@ impl Format {
         lane: Lane,
         width: usize,
     ) -> Self {
-        let halves = lane == Lane::Double && matches!(numbers.ring, Ring::Integers { .. });
+        let halves = lane == Lane::Double && matches!(numbers.ring, Ring::Integers(_));
         let lanes = if halves { 2 * numbers.n } else { numbers.n };
         let words = lanes * width;
         // A short coordinate lies within one cache line, and a long one splits no 256-bit load.
         let stride = if words <= 8 { words.next_power_of_two() } else { words.next_multiple_of(4) };
         let places = (0..stride).map(|at| (at < words).then_some(at % lanes));
         let places = places.cycle().take(TILE_ROWS * stride);
+        let spread =
+            |element: Vec<u64>| places.clone().map(|j| j.map_or(0, |j| element[j])).collect();
+        let integers = |carry_up, rules| Fold::Integers {
+            carry_up,
+            rules: spread(rules),
+            multiples: [0, QUOTIENT_DIGIT_BITS].map(|shift| spread(numbers.signed_digits(shift))),
+        };
         let fold = match (lane, &numbers.ring) {
-            (Lane::Integer, Ring::Integers { .. }) => {
+            (Lane::Integer, Ring::Integers(_)) => {
                 let rule = |j| u64::from(j > 0) | if j + 1 < lanes { MUST_NOT_WRAP } else { 0 };
-                Fold::Integers {
-                    carry_up: true,
-                    rules: places.map(|j| j.map_or(0, rule)).collect(),
-                }
+                integers(true, (0..lanes).map(rule).collect())
             }
             (Lane::Integer, Ring::Residues(residues)) if residues.bits == 64 => {
-                let rule = |j: usize| residues.moduli[j].offset | MUST_NOT_WRAP;
-                Fold::Integers {
-                    carry_up: false,
-                    rules: places.map(|j| j.map_or(0, rule)).collect(),
-                }
+                integers(false, residues.moduli.iter().map(|p| p.offset | MUST_NOT_WRAP).collect())
             }
             (Lane::Double, Ring::Residues(residues)) => {
                 let moduli: Vec<_> =
-                    places.map(|j| residues.moduli[j.unwrap_or(0)].p as f64).collect();
+                    places.clone().map(|j| residues.moduli[j.unwrap_or(0)].p as f64).collect();
                 Fold::Doubles { inverses: moduli.iter().map(|p| p.recip()).collect(), moduli }
             }
             _ => Fold::Scalar,
@@ -109,20 +111,18 @@ impl Format {
         out: &mut [u64],
     ) {
         self.gatherer.gather(rows.streams(tile), source, prefetch, sums);
-        match &self.fold {
-            Fold::Integers { carry_up, rules }
-                if self.instructions.fold_integers(sums, *carry_up, rules, out) => {}
-            Fold::Doubles { moduli, inverses } => {
-                self.instructions.fold_doubles(sums, moduli, inverses, out);
-            }
-            _ => self.fold_one_by_one(sums, out),
-        }
+        self.fold(sums, out);
         for (row, entries) in &rows.tiles()[tile].heavy {
             self.multiply_heavy(entries, source, &mut out[row * self.stride..][..self.stride]);
         }
     }
 
-    pub fn reduce(&self, coordinates: &mut [u64]) {
+    /// Reduces a tile's coordinates modulo `l`. `sums` is room to work in.
+    pub fn reduce(&self, sums: &mut Sums, coordinates: &mut [u64]) {
+        if let (Lane::Integer, &Ring::Integers(estimator)) = (self.lane, &self.numbers.ring) {
+            let quotient = |_, _, x: &[u64]| estimator.quotient(x);
+            return self.add_less_multiples(sums, None, quotient, coordinates);
+        }
         let elements = coordinates
             .chunks_exact_mut(self.stride)
             .flat_map(|coordinate| coordinate.chunks_exact_mut(self.lanes).take(self.width));
@@ -134,9 +134,49 @@ impl Format {
         }
     }
 
+    /// Takes `quotient(row, vector, element)` times `l` off each of a tile's elements, and adds
+    /// `sums` if it is told their format, which has integer lanes. The quotient is at most 2^60 in
+    /// size; with sums, it and their norm are at most 2^30.
+    #[inline]
+    pub fn add_less_multiples(
+        &self,
+        sums: &mut Sums,
+        of_sums: Option<&Self>,
+        quotient: impl Fn(usize, usize, &[u64]) -> i64,
+        out: &mut [u64],
+    ) {
+        let Fold::Integers { multiples: [once, shifted], .. } = &self.fold else {
+            return self.update_all(out, |row, vector, words| {
+                let first = of_sums.map(|format| row * format.stride + vector * format.lanes);
+                let more = |j| first.map_or(0, |first| sums.integer(first + j));
+                self.numbers.add_less_multiple(words, more, quotient(row, vector, words));
+            });
+        };
+        for row in 0..out.len() / self.stride {
+            for vector in 0..self.width {
+                let first = row * self.stride + vector * self.lanes;
+                let words = first..first + self.lanes;
+                sums.set_quotient(words.clone(), quotient(row, vector, &out[words]));
+            }
+        }
+        self.instructions.add_multiples(sums, of_sums.is_some(), out, [once, shifted]);
+        self.fold(sums, out);
+    }
+
+    fn fold(&self, sums: &Sums, out: &mut [u64]) {
+        match &self.fold {
+            Fold::Integers { carry_up, rules, .. }
+                if self.instructions.fold_integers(sums, *carry_up, rules, out) => {}
+            Fold::Doubles { moduli, inverses } => {
+                self.instructions.fold_doubles(sums, moduli, inverses, out);
+            }
+            _ => self.fold_one_by_one(sums, out),
+        }
+    }
+
     /// Lets `change(row, vector, words)` work on each element of `coordinates`.
     #[inline]
-    pub fn update_all(&self, coordinates: &mut [u64], change: impl Fn(usize, usize, &mut [u64])) {
+    fn update_all(&self, coordinates: &mut [u64], change: impl Fn(usize, usize, &mut [u64])) {
         for (row, coordinate) in coordinates.chunks_exact_mut(self.stride).enumerate() {
             for vector in 0..self.width {
                 let element = &mut coordinate[vector * self.lanes..][..self.lanes];
@@ -185,7 +225,7 @@ impl Format {
                     let x = integer(j);
                     (x + (x >> 63 & residues.moduli[j].p as i64)) as u64
                 }
-                Ring::Integers { .. } => integer(2 * j) as u64 | (integer(2 * j + 1) as u64) << 32,
+                Ring::Integers(_) => integer(2 * j) as u64 | (integer(2 * j + 1) as u64) << 32,
             };
         }
         words

@@ -31,6 +31,29 @@ pub(super) fn integers(low: &[u64], carriers: [&[u64]; 2], rules: &[u64], out: &
     wrapped & MUST_NOT_WRAP == 0
 }
 
+/// The bits in the low digit of a quotient.
+pub(in crate::cpu) const QUOTIENT_DIGIT_BITS: u32 = 30;
+
+/// Adds x + q_0 m_0 + q_1 m_1 to the sums, or with `keep` = 0 puts it in their place. A word of
+/// `quotients` holds the signed q_0 and q_1, and a word of each m two signed digits. For [`wraps`]
+/// that counts as a norm of 1 + (|q_0| + |q_1|) / 2.
+#[inline(always)]
+pub(super) fn add_multiples([low, high]: [&mut [u64]; 2], keep: u64, terms: [&[u64]; 4]) {
+    let [x, quotients, m0, m1] = terms;
+    let len = x.len();
+    let (low, high) = (&mut low[..len], &mut high[..len]);
+    let (quotients, m0, m1) = (&quotients[..len], &m0[..len], &m1[..len]);
+    let product = |a: u64, b: u64| i64::from(a as i32) * i64::from(b as i32);
+    for at in 0..len {
+        let (q0, q1) = (quotients[at], quotients[at] >> 32);
+        let digit = |shift: u32| product(q0, m0[at] >> shift) + product(q1, m1[at] >> shift);
+        let (below, above) = (digit(0) as u64, digit(32) as u64);
+        low[at] =
+            (low[at] & keep).wrapping_add(x[at]).wrapping_add(below).wrapping_add(above << 32);
+        high[at] = (high[at] & keep).wrapping_add(x[at] >> 32).wrapping_add(above);
+    }
+}
+
 /// x - p round(x / p), which is below p in size. It is exact for |x| + p <= 2^53.
 #[inline(always)]
 pub(super) fn doubles(sums: &[u64], moduli: &[f64], inverses: &[f64], out: &mut [u64]) {

@@ -6,7 +6,9 @@ use super::accumulator::Accumulator;
 pub(in crate::cpu) const UNITS_PER_TURN: usize = 4;
 pub(in crate::cpu) const MULTIPLES_PER_TURN: usize = 2;
 /// How many entries ahead elements are prefetched. A stream of columns has as many to spare.
-pub(in crate::cpu) const LOOKAHEAD: usize = 64;
+pub(in crate::cpu) const LOOKAHEAD: usize = 256;
+/// The same for the stream itself, since the processor's own prefetcher stops at every 4 KiB.
+const STREAM_LOOKAHEAD: usize = 1280;
 
 /// The turns that a row takes in each of its three groups of entries, in the order of the streams.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -14,6 +16,8 @@ pub(in crate::cpu) struct Shape {
     pub multiples: u32,
     pub plus: u32,
     pub minus: u32,
+    /// The sum of the multiples' coefficients.
+    pub total: i32,
 }
 
 impl Shape {
@@ -48,24 +52,36 @@ pub(super) struct Job<'a> {
 /// columns. That many words can be read at each column, and written for each row.
 #[inline(always)]
 pub(super) unsafe fn gather<A: Accumulator, const COUNT: usize>(job: &Job) {
+    // SAFETY: the job is the caller's.
+    unsafe {
+        // With a constant stride, an address takes no multiplication.
+        if job.stride == COUNT * A::WORDS {
+            sum_rows::<A, COUNT>(&Job { stride: COUNT * A::WORDS, ..*job });
+        } else {
+            sum_rows::<A, COUNT>(job);
+        }
+    }
+}
+
+#[inline(always)]
+unsafe fn sum_rows<A: Accumulator, const COUNT: usize>(job: &Job) {
     let Job { shapes, mut columns, mut coefficients, mut low, mut high, stride, .. } = *job;
     let job = *job;
     // SAFETY: every access is one that the caller vouches for.
     unsafe {
         for shape in shapes {
-            let (mut sums, mut total) = ([A::zero(); COUNT], 0);
+            let mut sums = [A::zero(); COUNT];
             for _ in 0..shape.multiples {
                 let [x, y] = elements::<MULTIPLES_PER_TURN>(&job, &mut columns, COUNT * A::WORDS);
-                let [a, b] = *coefficients.cast::<[i32; MULTIPLES_PER_TURN]>();
+                let (a, b) = (*coefficients, *coefficients.add(1));
                 coefficients = coefficients.add(MULTIPLES_PER_TURN);
-                total += i64::from(a) + i64::from(b);
                 for (index, sum) in sums.iter_mut().enumerate() {
                     let at = index * A::WORDS;
                     *sum = sum.plus(A::multiple(x.add(at), a).plus(A::multiple(y.add(at), b)));
                 }
             }
             for sum in &mut sums {
-                *sum = sum.settle(total);
+                *sum = sum.settle(shape.total.into());
             }
             for _ in 0..shape.plus {
                 let four = elements(&job, &mut columns, COUNT * A::WORDS);
@@ -106,6 +122,7 @@ unsafe fn elements<const N: usize>(
     let mut elements = [job.source; N];
     // SAFETY: as for `gather`.
     unsafe {
+        prefetch(columns.wrapping_add(STREAM_LOOKAHEAD));
         if job.prefetch {
             for index in LOOKAHEAD..LOOKAHEAD + N {
                 let later = job.source.wrapping_add(*columns.add(index) as usize * job.stride);
@@ -122,11 +139,12 @@ unsafe fn elements<const N: usize>(
     elements
 }
 
+/// Into the second-level cache, which can wait for more lines at once than the first.
 #[inline(always)]
 fn prefetch<T>(_address: *const T) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: a prefetch never faults, and every x86-64 processor has it.
     unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_address.cast());
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(_address.cast());
     }
 }

@@ -7,7 +7,9 @@ mod gather;
 mod register;
 mod sets;
 
-pub(super) use fold::{MAX_INTEGER_NORM, MUST_NOT_WRAP};
+use std::ops::Range;
+
+pub(super) use fold::{MAX_INTEGER_NORM, MUST_NOT_WRAP, QUOTIENT_DIGIT_BITS};
 pub(super) use gather::{LOOKAHEAD, MULTIPLES_PER_TURN, Shape, UNITS_PER_TURN};
 use sets::{AVX2, AVX512, InstructionSet, Pass, SCALAR, SSE2};
 
@@ -76,10 +78,11 @@ impl Instructions {
             .collect();
         let (mut passes, mut first) = (Vec::new(), 0);
         while first < words {
-            // The shortest pass that covers the rest, else the longest; of equals, the widest set's.
+            // The cheapest pass that covers the rest, else the longest.
+            let left = |pass: &Pass| (words - first).saturating_sub(pass.words);
             let fitting = choices.iter().filter(|pass| first + pass.words <= stride);
             let pass = fitting
-                .min_by_key(|pass| ((words - first).saturating_sub(pass.words), pass.words))
+                .min_by_key(|pass| (left(pass), pass.registers, pass.words))
                 .expect("a scalar pass of one word fits");
             passes.push((first, *pass));
             first += pass.words;
@@ -102,6 +105,16 @@ impl Instructions {
         unsafe { (self.0.fold_integers)(&sums.words[low..], carriers, rules, out) }
     }
 
+    /// Sets the sums to x + q m, or with `keep` adds that, for the q of [`Sums::set_quotient`].
+    /// `multiples` are m and m 2^[`QUOTIENT_DIGIT_BITS`], in two signed digits to a word.
+    pub fn add_multiples(self, sums: &mut Sums, keep: bool, x: &[u64], multiples: [&[u64]; 2]) {
+        let (low, high) = sums.words.split_at_mut(sums.high);
+        let terms = [x, &sums.quotients, multiples[0], multiples[1]];
+        let keep = if keep { u64::MAX } else { 0 };
+        // SAFETY: the instruction set was detected when `self` was made.
+        unsafe { (self.0.add_multiples)([&mut low[sums.low..], high], keep, terms) }
+    }
+
     /// Folds sums of doubles by a modulus for each word.
     pub fn fold_doubles(self, sums: &Sums, moduli: &[f64], inverses: &[f64], out: &mut [u64]) {
         // SAFETY: the instruction set was detected when `self` was made.
@@ -121,6 +134,8 @@ pub(super) struct Sums {
     low: usize,
     high: usize,
     len: usize,
+    /// For each word, the two digits of its element's q.
+    quotients: Vec<u64>,
 }
 
 impl Sums {
@@ -128,7 +143,20 @@ impl Sums {
         let span = len.next_multiple_of(8) + 8;
         let words = vec![0; 2 * span + 8];
         let low = 8 - words.as_ptr().addr() / 8 % 8;
-        Self { words, low, high: low + span, len }
+        Self { words, low, high: low + span, len, quotients: vec![0; span] }
+    }
+
+    /// Sets q, of at most 2^60 in size, for an element. Up to three more words get it too, so
+    /// elements must come in rising order.
+    #[inline]
+    pub fn set_quotient(&mut self, words: Range<usize>, q: i64) {
+        let low = q & ((1 << QUOTIENT_DIGIT_BITS) - 1);
+        let digits = (q >> QUOTIENT_DIGIT_BITS << 32 | low) as u64;
+        let mut at = words.start;
+        while at < words.end {
+            self.quotients[at..at + 4].fill(digits);
+            at += 4;
+        }
     }
 
     #[inline]

@@ -10,10 +10,12 @@ use super::{
 #[derive(Clone, Copy)]
 pub(super) struct Pass {
     pub words: usize,
+    pub registers: usize,
     pub gather: unsafe fn(&Job),
 }
 
 type FoldIntegers = unsafe fn(&[u64], [&[u64]; 2], &[u64], &mut [u64]) -> bool;
+type AddMultiples = unsafe fn([&mut [u64]; 2], u64, [&[u64]; 4]);
 type FoldDoubles = unsafe fn(&[u64], &[f64], &[f64], &mut [u64]);
 
 /// Its functions may be called once `detect` has said yes.
@@ -24,6 +26,7 @@ pub(super) struct InstructionSet {
     pub integers: &'static [Pass],
     pub doubles: &'static [Pass],
     pub fold_integers: FoldIntegers,
+    pub add_multiples: AddMultiples,
     pub fold_doubles: FoldDoubles,
     pub dot: unsafe fn(&[i32], &[i32]) -> i64,
 }
@@ -45,6 +48,11 @@ macro_rules! instruction_set {
         }
 
         $(#[target_feature(enable = $feature)])*
+        fn add_multiples(sums: [&mut [u64]; 2], keep: u64, terms: [&[u64]; 4]) {
+            fold::add_multiples(sums, keep, terms)
+        }
+
+        $(#[target_feature(enable = $feature)])*
         fn fold_doubles(sums: &[u64], moduli: &[f64], inverses: &[f64], out: &mut [u64]) {
             fold::doubles(sums, moduli, inverses, out)
         }
@@ -58,13 +66,18 @@ macro_rules! instruction_set {
         InstructionSet {
             detect: || true $(&& is_x86_feature_detected!($feature))*,
             narrower: $narrower,
-            integers: &[$(
-                Pass { words: $integers * WORDS, gather: pass::<Integers<$register>, $integers> }
-            ),*],
-            doubles: &[$(
-                Pass { words: $doubles * WORDS, gather: pass::<Doubles<$register>, $doubles> }
-            ),*],
+            integers: &[$(Pass {
+                words: $integers * WORDS,
+                registers: $integers,
+                gather: pass::<Integers<$register>, $integers>,
+            }),*],
+            doubles: &[$(Pass {
+                words: $doubles * WORDS,
+                registers: $doubles,
+                gather: pass::<Doubles<$register>, $doubles>,
+            }),*],
             fold_integers,
+            add_multiples,
             fold_doubles,
             dot,
         }
