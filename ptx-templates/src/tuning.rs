@@ -12,11 +12,18 @@ pub struct Tuning {
     row_norm: u64,
     vectors: usize,
     kernel: Format,
+    // These may be null but not missing, so that a misspelt key is an error.
+    #[serde(deserialize_with = "Option::deserialize")]
     cpu_kernel: Option<String>,
+    #[serde(deserialize_with = "Option::deserialize")]
     arithmetic: Option<Arithmetic>,
+    #[serde(deserialize_with = "Option::deserialize")]
     reduction: Option<Reduction>,
+    #[serde(deserialize_with = "Option::deserialize")]
     n: Option<usize>,
+    #[serde(deserialize_with = "Option::deserialize")]
     block_threads: Option<u32>,
+    #[serde(deserialize_with = "Option::deserialize")]
     hot_bytes: Option<u32>,
     ms_per_product: f64,
 }
@@ -59,6 +66,11 @@ impl Tuning {
     /// Reads a tuning file of this or an earlier release.
     pub fn from_json(text: &str) -> Result<Self, Error> {
         versioned::read(text, Self::VERSION, "a tuning file from `spmv tune`")
+    }
+
+    /// The card or processor that it was tuned on.
+    pub fn device(&self) -> &str {
+        &self.device
     }
 
     /// The number of vectors that it was tuned for.

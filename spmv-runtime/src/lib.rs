@@ -21,6 +21,8 @@ mod reference;
 pub mod selftest;
 mod subrows;
 mod synthetic;
+#[doc(hidden)]
+pub mod tune;
 mod vectors;
 
 pub use cuda::Resources;

@@ -2,13 +2,15 @@
 
 use std::time::{Duration, Instant};
 
-use ptx_templates::Ell;
+use ptx_templates::{Ell, Plan};
 
 use crate::{Backend, Error, Matrix, Operator, Vectors, error::Result};
 
 const BATCHES: usize = 7;
 /// Enough products for the fixed cost of a call to a GPU to vanish.
 const LEAST_GPU_BATCH: usize = 16;
+/// Products by an empty matrix take no time, however many they are.
+const LONGEST_WARM_UP: usize = 1 << 26;
 
 /// What [`Operator::measure`] found. A product covers all vectors and its share of the reductions.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -29,24 +31,32 @@ pub struct Measurement {
 /// One serves any number of operators of its matrix and prime: no product is computed twice.
 #[derive(Clone, Debug)]
 pub struct Reference {
-    matrix: Matrix,
-    input: Vectors,
+    pub(crate) matrix: Matrix,
+    pub(crate) input: Vectors,
     /// Checked too, because a long chain may end in zero.
-    first: Vectors,
+    pub(crate) first: Vectors,
     /// A^`products`·`input`.
-    last: Vectors,
-    products: usize,
+    pub(crate) last: Vectors,
+    pub(crate) products: usize,
 }
 
 impl Reference {
     /// Draws `width` vectors, the same ones each time.
     pub fn new(matrix: &Matrix, ell: &Ell, width: usize) -> Result<Self> {
-        let input = Vectors::random(ell, matrix.dimension(), width, 1);
+        Self::of(matrix, Vectors::random(ell, matrix.dimension(), width, 1))
+    }
+
+    pub(crate) fn of(matrix: &Matrix, input: Vectors) -> Result<Self> {
         let first = padded_product(matrix, input.clone())?;
         Ok(Self { matrix: matrix.clone(), input, last: first.clone(), first, products: 1 })
     }
 
-    fn extend_to(&mut self, products: usize) -> Result<()> {
+    /// The length of a chain that spans a reduction of `plan`.
+    pub(crate) fn length_for(plan: &Plan) -> usize {
+        plan.products_per_reduction() + 1
+    }
+
+    pub(crate) fn extend_to(&mut self, products: usize) -> Result<()> {
         while self.products < products {
             self.last = padded_product(&self.matrix, self.last.clone())?;
             self.products += 1;
@@ -66,12 +76,22 @@ impl Operator {
     /// Checks products against `reference`, then times chains of them for about `budget`, or for
     /// longer if the shortest fair batches take longer.
     pub fn measure(&mut self, reference: &mut Reference, budget: Duration) -> Result<Measurement> {
+        self.measure_until(reference, budget, None)
+    }
+
+    /// The same, but no batch except the first begins after `deadline`.
+    pub(crate) fn measure_until(
+        &mut self,
+        reference: &mut Reference,
+        budget: Duration,
+        deadline: Option<Instant>,
+    ) -> Result<Measurement> {
         if reference.matrix.statistics() != self.matrix().statistics() {
             return Err(Error::Invalid("the reference belongs to another matrix".into()));
         }
         let description = self.describe();
         let period = description.plan.products_per_reduction();
-        reference.extend_to(period + 1)?;
+        reference.extend_to(Reference::length_for(&description.plan))?;
 
         let mut block = self.upload(&reference.input)?;
         self.multiply(&mut block, 1)?;
@@ -92,16 +112,20 @@ impl Operator {
         let share = budget.as_secs_f64() / (BATCHES + 1) as f64;
         // The warm-up, which also finds the length of a batch.
         let mut seconds = time(products)?;
-        while seconds < share / 4.0 {
+        while seconds < share / 4.0 && products < LONGEST_WARM_UP {
             products *= 2;
             seconds = time(products)?;
         }
-        products *= (share / seconds).round().max(1.0) as usize;
+        products *= (share / seconds).round().clamp(1.0, 4.0) as usize;
 
-        let mut times = (0..BATCHES).map(|_| time(products)).collect::<Result<Vec<_>>>()?;
+        let in_time =
+            |&batch: &usize| batch == 0 || deadline.is_none_or(|end| Instant::now() < end);
+        let times = (0..BATCHES).take_while(in_time).map(|_| time(products));
+        let mut times = times.collect::<Result<Vec<_>>>()?;
         times.sort_by(f64::total_cmp);
-        let ms_per_product = 1e3 * times[BATCHES / 2] / products as f64;
-        Ok(Measurement { ms_per_product, batches: BATCHES, products_per_batch: products, verified })
+        let batches = times.len();
+        let ms_per_product = 1e3 * times[batches / 2] / products as f64;
+        Ok(Measurement { ms_per_product, batches, products_per_batch: products, verified })
     }
 }
 
