@@ -42,7 +42,7 @@ pub fn run(args: Args, console: &Console) -> Result<()> {
     if args.input == Path::new("-") && args.matrix.matrix == args.input {
         return Err(Failure::Input("--matrix and --input cannot both be standard input".into()));
     }
-    args.kernel.options()?;
+    args.kernel.options_for(ell, 1)?;
     args.output.check()?;
     let matrix = args.matrix.open_as(args.transpose, console)?;
     let (rows, columns) = (matrix.rows(), matrix.columns());

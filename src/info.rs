@@ -1,6 +1,13 @@
 //! `spmv info`
 
-use crate::common::{Console, MatrixFlag, OutputFlag, Result};
+use std::path::PathBuf;
+
+use clap::ValueHint;
+
+use crate::{
+    chart,
+    common::{Console, Failure, MatrixFlag, OutputFlag, Result},
+};
 
 /// Print the size, the entry counts and the norms of a matrix
 #[derive(clap::Args)]
@@ -11,13 +18,31 @@ pub struct Args {
     /// Print the statistics file that the macro's `stats` argument takes
     #[arg(long)]
     json: bool,
+    /// Draw the density of the entries as SVG: into FILE, or else in place of the statistics
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    plot: Option<Option<PathBuf>>,
     #[command(flatten)]
     output: OutputFlag,
 }
 
 pub fn run(args: Args, console: &Console) -> Result<()> {
     args.output.check()?;
-    let counts = args.matrix.open(console)?.statistics();
+    let result = args.output.output.as_path();
+    let plot = args.plot.as_ref().map(|file| file.as_deref().unwrap_or(result));
+    let only_plot = plot == Some(result);
+    if only_plot && args.json {
+        let cause = "the picture and the JSON cannot go to one place: give --plot another file";
+        return Err(Failure::Input(cause.into()));
+    }
+    let picture = plot.map(chart::output).transpose()?;
+    let matrix = args.matrix.open(console)?;
+    if let Some(picture) = picture {
+        picture.write_with(|out| out.write_all(chart::density(&matrix).as_bytes()))?;
+    }
+    if only_plot {
+        return Ok(());
+    }
+    let counts = matrix.statistics();
     if args.json {
         return args.output.print(counts.to_json());
     }

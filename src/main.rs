@@ -2,6 +2,7 @@
 
 mod apply;
 mod bench;
+mod chart;
 mod common;
 mod completions;
 mod convert;
@@ -10,8 +11,10 @@ mod info;
 mod kernels;
 mod plan;
 mod ptx;
+mod report;
 mod selftest;
 mod solve;
+mod tune;
 mod verify;
 
 use std::process::ExitCode;
@@ -45,6 +48,7 @@ enum Command {
     Bench(bench::Args),
     Solve(solve::Args),
     Verify(verify::Args),
+    Tune(tune::Args),
     Kernels(kernels::Args),
     Selftest(selftest::Args),
     Convert(convert::Args),
@@ -61,6 +65,7 @@ fn run(command: Command, console: &Console) -> Result<()> {
         Command::Bench(args) => bench::run(args, console),
         Command::Solve(args) => solve::run(args, console),
         Command::Verify(args) => verify::run(args, console),
+        Command::Tune(args) => tune::run(args, console),
         Command::Kernels(args) => kernels::run(args),
         Command::Selftest(args) => selftest::run(args, console),
         Command::Convert(args) => convert::run(args, console),

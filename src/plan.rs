@@ -1,7 +1,7 @@
 //! `spmv plan`
 
 use serde_json::json;
-use spmv_runtime::{Backend, Ell, Kernel};
+use spmv_runtime::{Backend, Ell};
 
 use crate::common::{Console, KernelFlags, NormFlags, OutputFlag, Result, values};
 
@@ -25,8 +25,9 @@ pub struct Args {
 }
 
 pub fn run(args: Args, console: &Console) -> Result<()> {
-    let (options, load) = args.kernel.options()?;
-    let kernel = Kernel::new(&args.ell, args.norm.row_norm(console)?, &options)?;
+    let (options, load) = args.kernel.options_for(&args.ell, args.kernel.width(None))?;
+    let row_norm = args.norm.row_norm(&args.kernel, console)?;
+    let kernel = args.kernel.generate(&args.ell, row_norm, options)?;
     let plan = match load.backend {
         Backend::Cpu => kernel.cpu_plan(load.cpu_kernel.as_deref())?,
         _ => kernel.plan(),

@@ -1,6 +1,6 @@
 //! `spmv ptx`
 
-use spmv_runtime::{Arch, Backend, Ell, Kernel};
+use spmv_runtime::{Arch, Backend, Ell};
 
 use crate::common::{Console, Failure, KernelFlags, NormFlags, OutputFlag, Result, values};
 
@@ -12,9 +12,9 @@ pub struct Args {
     ell: Ell,
     #[command(flatten)]
     norm: NormFlags,
-    /// The number of interleaved vectors in one product
-    #[arg(long, value_name = "V", default_value_t = 1)]
-    vectors: usize,
+    /// The number of interleaved vectors in one product [default: 1, or that of --tuning]
+    #[arg(long, value_name = "V")]
+    vectors: Option<usize>,
     /// The oldest card that is to run it, from sm_70 to sm_121
     #[arg(long, default_value_t)]
     arch: Arch,
@@ -25,12 +25,14 @@ pub struct Args {
 }
 
 pub fn run(args: Args, console: &Console) -> Result<()> {
-    let (mut options, load) = args.kernel.options()?;
+    let (mut options, load) =
+        args.kernel.options_for(&args.ell, args.kernel.width(args.vectors))?;
     if load.backend == Backend::Cpu {
         let cause = "the CPU's kernels have no PTX: `spmv plan --backend cpu` describes them";
         return Err(Failure::Input(cause.into()));
     }
-    (options.vectors, options.arch) = (args.vectors, args.arch);
-    let kernel = Kernel::new(&args.ell, args.norm.row_norm(console)?, &options)?;
+    options.arch = args.arch;
+    let row_norm = args.norm.row_norm(&args.kernel, console)?;
+    let kernel = args.kernel.generate(&args.ell, row_norm, options)?;
     Ok(args.output.check()?.write_with(|out| out.write_all(kernel.ptx().as_bytes()))?)
 }

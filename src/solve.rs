@@ -3,7 +3,6 @@
 use std::{path::PathBuf, time::Duration};
 
 use clap::ValueHint;
-use spmv_runtime::Kernel;
 use spmv_solver::{Blocks, Count, Error, Options, Solution, solve};
 
 use crate::common::{
@@ -52,14 +51,16 @@ pub fn run_if(
     console: &Console,
     accept: impl FnOnce(&Statement, &Solution) -> Result<()>,
 ) -> Result<()> {
-    let (plan, load) = args.kernel.options()?;
+    args.kernel.options()?;
     if let Some(folder) = &args.workdir {
         // The output may lie in it. If this fails, the solver says why.
         let _ = std::fs::create_dir_all(folder);
     }
     let output = args.output.check()?;
     let statement = args.problem.open(None, console)?;
-    let kernel = Kernel::new(&statement.ell, statement.matrix.statistics().row_norm, &plan)?;
+    let (plan, load) = args.kernel.options_for(&statement.ell, args.kernel.width(None))?;
+    let kernel =
+        args.kernel.generate(&statement.ell, statement.matrix.statistics().row_norm, plan)?;
     let mut options = Options::default();
     (options.count, options.blocks, options.seed) = (args.count, args.block, args.seed);
     (options.memory, options.workdir, options.load) = (args.memory, args.workdir, load);

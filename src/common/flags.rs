@@ -3,7 +3,9 @@
 use std::{fmt::Display, path::PathBuf};
 
 use clap::{Args, ValueHint};
-use spmv_runtime::{Arithmetic, Backend, Matrix, Output, Reduction, Statistics, require_memory};
+use spmv_runtime::{
+    Arithmetic, Backend, Matrix, Output, Reduction, Statistics, Tuning, require_memory,
+};
 
 use super::{Console, Failure, Result, values};
 
@@ -63,15 +65,17 @@ pub struct NormFlags {
     /// Plan for the row norm of this matrix
     #[arg(long, value_name = "M", value_hint = ValueHint::FilePath)]
     matrix: Option<PathBuf>,
-    /// Plan for rows whose absolute values add up to at most R
+    /// Plan for rows whose absolute values add up to at most R [default: 1024, or that of --tuning]
     #[arg(long, value_name = "R", conflicts_with = "matrix")]
-    #[arg(default_value_t = Statistics::DEFAULT_ROW_NORM)]
-    row_norm: u64,
+    row_norm: Option<u64>,
 }
 
 impl NormFlags {
-    pub fn row_norm(self, console: &Console) -> Result<u64> {
-        let Some(matrix) = self.matrix else { return Ok(self.row_norm) };
+    pub fn row_norm(self, kernel: &KernelFlags, console: &Console) -> Result<u64> {
+        let Some(matrix) = self.matrix else {
+            let tuned = kernel.tuning.as_ref().map(Tuning::row_norm);
+            return Ok(self.row_norm.or(tuned).unwrap_or(Statistics::DEFAULT_ROW_NORM));
+        };
         Ok(MatrixFlag { matrix }.open(console)?.statistics().row_norm)
     }
 }
@@ -126,4 +130,8 @@ pub struct KernelFlags {
     /// Bytes of a GPU's shared memory for the heaviest columns
     #[arg(long, value_name = "BYTES")]
     pub hot_bytes: Option<u32>,
+    /// Take the kernel, its plan and its back end from a file that `spmv tune` wrote
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    #[arg(value_parser = values::tuning, conflicts_with_all = Tuning::CHOICES)]
+    pub tuning: Option<Tuning>,
 }

@@ -1,9 +1,9 @@
 //! Parsers for the values of flags.
 
-use std::time::Duration;
+use std::{fs::File, io::Read, time::Duration};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use spmv_runtime::{Backend, Ell};
+use spmv_runtime::{Backend, Ell, Tuning};
 
 pub const ELL_HELP: &str = "The prime l: decimal, hex after 0x, like 2^127-1, or @FILE";
 
@@ -13,6 +13,14 @@ pub fn ell(text: &str) -> Result<Ell, String> {
         Some(path) => spmv_runtime::open_ell(path).map_err(|error| error.to_string()),
         None => text.parse::<Ell>().map_err(|error| error.to_string()),
     }
+}
+
+/// The content of a tuning file.
+pub fn tuning(path: &str) -> Result<Tuning, String> {
+    let mut bytes = Vec::new();
+    let read = File::open(path).and_then(|file| file.take(1 << 24).read_to_end(&mut bytes));
+    read.map_err(|error| error.to_string())?;
+    Tuning::from_json(&String::from_utf8_lossy(&bytes)).map_err(|error| error.to_string())
 }
 
 /// A duration in seconds, with or without a fraction.

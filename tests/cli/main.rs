@@ -1,9 +1,11 @@
 //! The command, run as a user runs it.
 
 mod bwc;
+mod comparisons;
 mod files;
 mod harness;
 mod info;
 mod manners;
 mod products;
 mod solve;
+mod tune;

@@ -1,59 +1,30 @@
-//! `spmv bench`
+//! `spmv bench` for one kernel.
 
 use std::time::{Duration, Instant};
 
 use serde_json::json;
 use spmv_runtime::{Ell, Reference, Vectors, require_memory};
 
-use crate::common::{
-    Console, Failure, KernelFlags, LONG_RUN, MatrixFlag, OutputFlag, Result, values,
-};
+use super::Args;
+use crate::common::{Console, Failure, LONG_RUN, Result};
 
-/// Time chained products, and check them against plain arithmetic
-#[derive(clap::Args)]
-#[command(after_help = "Example:\n  \
-    spmv bench --ell 2^255-19 --matrix samples/p45.sparse.bin --vectors 4")]
-pub struct Args {
-    #[arg(long, value_name = "L", value_parser = values::ell, help = values::ELL_HELP)]
-    ell: Ell,
-    #[command(flatten)]
-    matrix: MatrixFlag,
-    /// The number of vectors in one product
-    #[arg(long, value_name = "V", default_value_t = 1, value_parser = values::count::<1024>)]
-    vectors: usize,
-    /// Multiply by the transpose
-    #[arg(long)]
-    transpose: bool,
-    /// About how long to time for
-    #[arg(long, value_name = "S", default_value = "1", value_parser = values::seconds)]
-    seconds: Duration,
-    /// Print the result as JSON
-    #[arg(long)]
-    json: bool,
-    #[command(flatten)]
-    output: OutputFlag,
-    #[command(flatten)]
-    kernel: KernelFlags,
-}
-
-pub fn run(args: Args, console: &Console) -> Result<()> {
-    let Args { ell, vectors: width, .. } = &args;
-    args.kernel.options()?;
-    args.output.check()?;
+pub fn run(args: &Args, ell: &Ell, console: &Console) -> Result<()> {
+    let (width, seconds) = (args.width(), args.seconds.unwrap_or(Duration::from_secs(1)));
+    args.kernel.options_for(ell, width)?;
     let start = Instant::now();
     let matrix = args.matrix.open_as(args.transpose, console)?;
     let dimension = matrix.rows().max(matrix.columns());
     // The check keeps three copies of the vectors, and works on four more.
     let bytes = 7 * 8 * (ell.limbs() * width) as u64 * dimension as u64;
     require_memory(bytes, &format!("checking vectors of {dimension} coordinates"))?;
-    let mut a = args.kernel.load(ell, &matrix, *width, LONG_RUN, console)?;
-    let mut block = a.upload(&Vectors::random(ell, dimension, *width, 0))?;
+    let mut a = args.kernel.load(ell, &matrix, width, LONG_RUN, console)?;
+    let mut block = a.upload(&Vectors::random(ell, dimension, width, 0))?;
     a.multiply(&mut block, 1)?;
     let load_seconds = start.elapsed().as_secs_f64();
     drop(block);
 
     let phase = console.wait("checking and timing");
-    let timing = a.measure(&mut Reference::new(&matrix, ell, *width)?, args.seconds)?;
+    let timing = a.measure(&mut Reference::new(&matrix, ell, width)?, seconds)?;
     drop(phase);
 
     let (taken, counts, ms) = (a.describe(), matrix.statistics(), timing.ms_per_product);
@@ -87,7 +58,7 @@ pub fn run(args: Args, console: &Console) -> Result<()> {
             format!("plan      {arithmetic}, n = {n}, products per {reduction}reduction: {period}"),
             format!("vectors   {width}"),
             format!("load      {load_seconds:.3} s, from the file to the end of the first product"),
-            format!("product   {ms:.4} ms, or {:.4} ms per vector", ms / *width as f64),
+            format!("product   {ms:.4} ms, or {:.4} ms per vector", ms / width as f64),
             format!("          the median of {batches} batches of {products} products"),
             format!("verified  {}", if timing.verified { "yes" } else { "NO" }),
         ]
