@@ -1,7 +1,7 @@
 //! The fixed comparisons: the paper's tables, and RNS against multi-precision.
 
 use num_bigint::BigUint;
-use ptx_templates::{Arithmetic, Format, Options, Reduction};
+use ptx_templates::{Arithmetic, Format, Improvements, Options, Reduction};
 
 use super::Candidate;
 use crate::{Backend, Ell, Error, cpu, error::Result};
@@ -17,10 +17,13 @@ pub struct Entry {
     pub paper_ms: Option<f64>,
 }
 
+/// A kernel, its arithmetic, and its time in the paper.
+type Published = (&'static str, Arithmetic, f64);
+
 /// The tables of the paper's sections 6 and 7, with its times.
-const GPU_TABLES: [(&str, &[(&str, Arithmetic, f64)]); 5] = {
+const GPU_TABLES: [(&str, &[Published]); 5] = {
     use Arithmetic::{Mp, Rns};
-    const PLAIN: (&str, Arithmetic, f64) = ("csr-vector", Rns, 41.4);
+    const PLAIN: Published = ("csr-vector", Rns, 41.4);
     [
         ("schemes", &[("csr-vector-sequential", Rns, 141.1), PLAIN]),
         ("formats", &[("coo", Rns, 88.9), ("csr-scalar", Rns, 72.3), PLAIN, ("ell-r", Rns, 45.5)]),
@@ -71,7 +74,7 @@ pub fn tables(backend: Backend, given: &Options) -> Vec<Entry> {
         }));
     }
     // From the paper's best kernel to the default, one change at a time.
-    let optimised = Format::CsrVector(ptx_templates::Improvements::ALL);
+    let optimised = Format::CsrVector(Improvements::ALL);
     let beyond = [
         default.with(|options| options.kernel = optimised),
         default.with(|options| options.hot_bytes = Some(0)),

@@ -154,7 +154,7 @@ impl Search<'_> {
     fn try_all(&mut self, candidates: impl IntoIterator<Item = Candidate>) {
         for candidate in candidates {
             let Ok((candidate, plan)) = self.space.problem.resolve(&candidate) else { continue };
-            if self.trials.iter().any(|trial| stands_for(trial, &candidate)) {
+            if self.trials.iter().any(|trial| trial.candidate == candidate) {
                 continue;
             }
             let finals: Duration = self.finalists().iter().map(|&at| self.final_cost(at)).sum();
@@ -231,20 +231,4 @@ impl Search<'_> {
     fn ms(&self, at: usize) -> f64 {
         self.trials[at].ms().unwrap_or(f64::INFINITY)
     }
-}
-
-/// Whether `trial` ran what `candidate` would. That is also so if they differ only in their room for
-/// hot columns, and both have more than the matrix or the card could fill.
-fn stands_for(trial: &Trial, candidate: &Candidate) -> bool {
-    let tried = &trial.candidate;
-    let used = trial.result.as_ref().ok().and_then(|timing| timing.resources);
-    let (Some(used), Some(plan)) = (used, &trial.plan) else { return tried == candidate };
-    // An element is padded by a word at most.
-    let row_bytes = 8 * (plan.n() + 1) * tried.options.vectors;
-    let has_spare_room = |candidate: &Candidate| {
-        candidate.options.hot_bytes.unwrap_or(0) as usize >= used.shared_bytes as usize + row_bytes
-    };
-    let with_equal_room = candidate.with(|options| options.hot_bytes = tried.options.hot_bytes);
-    tried == candidate
-        || (*tried == with_equal_room && has_spare_room(tried) && has_spare_room(candidate))
 }

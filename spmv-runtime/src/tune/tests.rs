@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, time::Duration};
 use super::{candidate::Problem, search::search, space::Space, workbench::Stopwatch, *};
 use crate::{
     Arithmetic, Backend, Ell, Error, Format, Kernel, LoadOptions, Matrix, Options, Plan, Reduction,
-    Resources, Tuning, error::Result, selftest::ELLS,
+    Tuning, error::Result, selftest::ELLS,
 };
 
 const LOADING: Duration = Duration::from_millis(500);
@@ -17,8 +17,6 @@ type Cost<'a> = &'a dyn Fn(&Options, &Plan) -> std::result::Result<f64, Fault>;
 struct Model<'a> {
     problem: Problem,
     cost: Cost<'a>,
-    /// The most shared memory that the matrix's hot columns fill.
-    hot_bytes: u32,
     time_left: Duration,
 }
 
@@ -39,14 +37,7 @@ impl Stopwatch for Model<'_> {
         self.time_left = self.time_left.checked_sub(LOADING + time).expect("the budget holds");
         let options = &candidate.options;
         let plan = Plan::new(&self.problem.ell, ROW_NORM, options)?;
-        let resources = Some(Resources {
-            registers: 32,
-            block_threads: options.block_threads.unwrap(),
-            shared_bytes: options.hot_bytes.unwrap().min(self.hot_bytes),
-            occupancy: 1.0,
-            matrix_bytes: 0,
-        });
-        let timing = |ms_per_product| Timing { ms_per_product, load_seconds: 0.5, resources };
+        let timing = |ms_per_product| Timing { ms_per_product, load_seconds: 0.5, resources: None };
         let result = (self.cost)(options, &plan).map(timing);
         Ok(Trial { candidate: candidate.clone(), plan: Some(plan), result })
     }
@@ -56,17 +47,17 @@ fn l619() -> Ell {
     ELLS[4].parse().unwrap()
 }
 
-fn search_with(given: Options, seconds: u64, hot_bytes: u32, cost: Cost) -> Result<Outcome> {
+fn search_with(given: Options, seconds: u64, cost: Cost) -> Result<Outcome> {
     let problem = Problem { backend: Backend::Cuda, ell: l619(), row_norm: ROW_NORM };
     let budget = Duration::from_secs(seconds);
-    let mut model = Model { problem: problem.clone(), cost, hot_bytes, time_left: budget };
+    let mut model = Model { problem: problem.clone(), cost, time_left: budget };
     let kernel_is_given = given.kernel != Format::Sliced;
     let given = Candidate { options: given, cpu_kernel: None };
     search(&mut model, &Space { problem, given, kernel_is_given }, budget, &mut |_| {})
 }
 
 fn search_freely(cost: Cost) -> Outcome {
-    search_with(Options::default(), 60, u32::MAX, cost).unwrap()
+    search_with(Options::default(), 60, cost).unwrap()
 }
 
 /// 1 for what a model likes, and else `factor`.
@@ -143,7 +134,7 @@ fn a_wrong_candidate_never_wins() {
     });
     assert_eq!(outcome.trials[outcome.best].ms(), Some(1.05));
     assert!(outcome.trials.iter().any(|trial| matches!(trial.result, Err(Fault::Wrong))));
-    let all_wrong = search_with(Options::default(), 60, 0, &|_, _| Err(Fault::Wrong));
+    let all_wrong = search_with(Options::default(), 60, &|_, _| Err(Fault::Wrong));
     assert!(matches!(all_wrong, Err(Error::Device(_))));
 }
 
@@ -151,7 +142,7 @@ fn a_wrong_candidate_never_wins() {
 fn any_budget_holds_and_more_of_it_is_never_worse() {
     let mut previous = f64::INFINITY;
     for seconds in [1, 2, 4, 8, 16] {
-        let outcome = search_with(Options::default(), seconds, u32::MAX, &separable).unwrap();
+        let outcome = search_with(Options::default(), seconds, &separable).unwrap();
         let ms = outcome.trials[outcome.best].ms().unwrap();
         assert!(!outcome.complete && ms <= previous, "{seconds} s");
         previous = ms;
@@ -163,7 +154,7 @@ fn any_budget_holds_and_more_of_it_is_never_worse() {
 fn what_is_given_stays() {
     let mut given = Options::default();
     (given.reduction, given.n, given.hot_bytes) = (Some(Reduction::Bernstein), Some(6), Some(1000));
-    let outcome = search_with(given, 60, u32::MAX, &separable).unwrap();
+    let outcome = search_with(given, 60, &separable).unwrap();
     assert_eq!(outcome.trials[outcome.best].candidate.options.block_threads, Some(768));
     for Trial { candidate: Candidate { options, .. }, .. } in outcome.trials {
         assert_eq!((options.reduction, options.n), (given.reduction, given.n));
@@ -172,21 +163,10 @@ fn what_is_given_stays() {
 
     let mut given = Options::default();
     (given.kernel, given.block_threads) = (Format::Slcoo(2), Some(64));
-    for Trial { candidate, .. } in search_with(given, 60, 0, &separable).unwrap().trials {
+    for Trial { candidate, .. } in search_with(given, 60, &separable).unwrap().trials {
         assert_eq!(candidate.kernel(), "slcoo-2");
         assert_eq!(candidate.options.block_threads, Some(64));
     }
-}
-
-#[test]
-fn room_that_the_hot_columns_do_not_fill_is_tried_once() {
-    let outcome = search_with(Options::default(), 60, 60 << 10, &|_, _| Ok(1.0)).unwrap();
-    let default = &outcome.trials[0].candidate;
-    let rooms = outcome.trials.iter().map(|trial| &trial.candidate).filter_map(|candidate| {
-        let room = candidate.options.hot_bytes;
-        (*candidate == default.with(|options| options.hot_bytes = room)).then_some(room? >> 10)
-    });
-    assert_eq!(rooms.filter(|&kib| kib > 60).count(), 1);
 }
 
 #[test]
