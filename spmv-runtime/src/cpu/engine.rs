@@ -60,6 +60,10 @@ enum Extra<'a> {
     Add { y: &'a Digits, format: &'a Format, f: &'a Vectors },
 }
 
+pub(super) fn sub_rows(matrix: &Matrix) -> Option<SubRows> {
+    matrix.kept_sub_rows().get().cloned().unwrap_or_else(|| SubRows::find(matrix, ROW_COST))
+}
+
 impl Cpu {
     pub fn new(recipe: &Recipe, matrix: &Matrix, options: &LoadOptions) -> Result<Self> {
         let kernel = Kernel::named(options.cpu_kernel.as_deref())?;
@@ -72,7 +76,7 @@ impl Cpu {
         let numbers = Arc::new(Numbers::new(&plan));
         let products = options.expected_products.saturating_mul(recipe.options.vectors as u64);
         let pays = products / threads as u64 >= SUB_ROWS_FROM_PRODUCTS;
-        let sub_rows = pays.then(|| SubRows::find(matrix, ROW_COST)).flatten();
+        let sub_rows = pays.then(|| sub_rows(matrix)).flatten();
         let mut team = Team::new(threads);
         let layout = Layout::new(matrix, sub_rows, numbers.lane_norm(kernel.lane), &mut team)?;
         Ok(Self { kernel, instructions, plan, numbers, layout, team })

@@ -45,6 +45,12 @@ impl crate::Kernel {
     }
 }
 
+/// Searches for shared sub-rows now, so that no operator of `matrix` has to.
+pub(crate) fn keep_sub_rows(matrix: &Matrix) {
+    let found = engine::sub_rows(matrix);
+    matrix.kept_sub_rows().get_or_init(|| found);
+}
+
 /// The plan of `recipe` admits `matrix`.
 pub(crate) fn start(
     recipe: &Recipe,

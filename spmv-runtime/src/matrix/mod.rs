@@ -15,7 +15,7 @@ use rayon::prelude::*;
 
 pub(crate) use band::{BAND_ROWS, Band, Row};
 
-use crate::{Error, error::Result};
+use crate::{Error, error::Result, subrows::SubRows};
 
 /// A sparse matrix of integers. Cloning is cheap: clones share their entries.
 ///
@@ -34,6 +34,7 @@ struct Content {
     columns: usize,
     bands: Vec<Band>,
     census: OnceLock<census::Census>,
+    sub_rows: OnceLock<Option<SubRows>>,
 }
 
 impl Matrix {
@@ -111,7 +112,13 @@ impl Matrix {
     /// All bands but the last are full, and the dimensions and columns have been checked.
     pub(crate) fn from_bands(columns: usize, bands: Vec<Band>) -> Self {
         let rows = bands.iter().map(Band::rows).sum();
-        Self(Arc::new(Content { rows, columns, bands, census: OnceLock::new() }))
+        Self(Arc::new(Content {
+            rows,
+            columns,
+            bands,
+            census: OnceLock::new(),
+            sub_rows: OnceLock::new(),
+        }))
     }
 
     /// The memory that a matrix takes with its census.
@@ -164,6 +171,11 @@ impl Matrix {
     /// The number of `i32` entries in each column.
     pub(crate) fn column_weights(&self) -> &[u32] {
         &self.census().column_weights
+    }
+
+    /// Filled only by whoever loads the matrix many times, since they take about as much memory.
+    pub(crate) fn kept_sub_rows(&self) -> &OnceLock<Option<SubRows>> {
+        &self.0.sub_rows
     }
 
     fn census(&self) -> &census::Census {

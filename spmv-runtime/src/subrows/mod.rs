@@ -28,6 +28,7 @@ const PROBES: usize = 64;
 const LEAST_SAVING: u64 = 16;
 
 /// A = B + L·R. To multiply, append `inner`·v to v, and multiply that by `outer`.
+#[derive(Clone)]
 pub(crate) struct SubRows {
     /// R, over A's columns.
     pub inner: Matrix,

@@ -6,7 +6,7 @@ use ptx_templates::Plan;
 
 use super::{Candidate, Fault, Timing, Trial, candidate::Problem, powers::Powers};
 use crate::{
-    Backend, Ell, Error, Kernel, LoadOptions, Matrix, Reference, cuda, error::Result,
+    Backend, Ell, Error, Kernel, LoadOptions, Matrix, Reference, cpu, cuda, error::Result,
     require_memory,
 };
 
@@ -72,6 +72,9 @@ impl Workbench {
     /// For candidates that multiply `width` vectors.
     pub fn new(target: &Target, matrix: &Matrix, ell: &Ell, width: usize) -> Result<Self> {
         require_room(matrix, ell, width)?;
+        if target.backend() == Backend::Cpu {
+            cpu::keep_sub_rows(matrix);
+        }
         let start = Instant::now();
         let powers = Powers::new(matrix, width)?;
         let reference = reference(powers.as_ref(), matrix, ell, width)?;
