@@ -34,16 +34,21 @@ fn all_digits(text: &[u8]) -> bool {
     text.iter().fold(true, |all, byte| all & byte.is_ascii_digit())
 }
 
+/// The value of eight digits, the first in the lowest byte.
+#[inline(always)]
+fn join(digits: u64) -> u64 {
+    // Joins neighbours three times: digits to pairs, to fours, to all eight.
+    let x = digits & 0x0f0f_0f0f_0f0f_0f0f;
+    let x = (x * 10 + (x >> 8)) & 0x00ff_00ff_00ff_00ff;
+    let x = (x * 100 + (x >> 16)) & 0x0000_ffff_0000_ffff;
+    (x * 10_000 + (x >> 32)) & 0xffff_ffff
+}
+
 /// The value of at most [`LIMB_DIGITS`] digits.
 fn limb(digits: &[u8]) -> u64 {
     let (eights, rest) = digits.as_chunks::<8>();
-    let high = eights.iter().fold(0, |high, &eight| {
-        // Joins neighbours three times: digits to pairs, to fours, to all eight.
-        let x = u64::from_le_bytes(eight) & 0x0f0f_0f0f_0f0f_0f0f;
-        let x = (x * 10 + (x >> 8)) & 0x00ff_00ff_00ff_00ff;
-        let x = (x * 100 + (x >> 16)) & 0x0000_ffff_0000_ffff;
-        high * 100_000_000 + ((x * 10_000 + (x >> 32)) & 0xffff_ffff)
-    });
+    let high =
+        eights.iter().fold(0, |high, &eight| high * 100_000_000 + join(u64::from_le_bytes(eight)));
     rest.iter().fold(high, |high, digit| high * 10 + u64::from(digit - b'0'))
 }
 
@@ -129,21 +134,30 @@ pub(super) fn count(word: &[u8], what: &str) -> Parsed<u64> {
     }
 }
 
-/// The one to nine digits with which `text` begins, and the rest: the fast way for what most files hold.
-#[inline]
+/// The one to nine digits with which `text` begins, and the rest: the fast way for what most files
+/// hold. It gives up near the end of `text`.
+#[inline(always)]
 pub(super) fn short_unsigned(text: &[u8]) -> Option<(u64, &[u8])> {
-    let (mut value, mut length) = (0, 0);
-    while let Some(digit @ b'0'..=b'9') = text.get(length).filter(|_| length < 9) {
-        (value, length) = (value * 10 + u64::from(digit - b'0'), length + 1);
+    let &[eight @ .., ninth] = text.first_chunk::<9>()?;
+    let x = u64::from_le_bytes(eight) ^ 0x3030_3030_3030_3030;
+    // A byte above 9 gets its top bit. A carry only reaches bytes after the first such one.
+    let others = (x | x.wrapping_add(0x7676_7676_7676_7676)) & 0x8080_8080_8080_8080;
+    match others.trailing_zeros() as usize / 8 {
+        0 => None,
+        8 if ninth.is_ascii_digit() => Some((10 * join(x) + u64::from(ninth - b'0'), &text[9..])),
+        length => Some((join(x << (64 - 8 * length)), &text[length..])),
     }
-    (length > 0).then(|| (value, &text[length..]))
 }
 
-/// The same after an optional `-`.
-#[inline]
+/// The same after an optional `-`, and with a fraction of zeros passed over.
+#[inline(always)]
 pub(super) fn short_signed(text: &[u8]) -> Option<(i32, &[u8])> {
     let negative = text.first() == Some(&b'-');
-    let (size, rest) = short_unsigned(&text[usize::from(negative)..])?;
+    let (size, mut rest) = short_unsigned(&text[usize::from(negative)..])?;
+    if let [b'.', fraction @ ..] = rest {
+        rest = &fraction[fraction.iter().take(32).take_while(|&&digit| digit == b'0').count()..];
+        rest = rest.strip_prefix(b"e+00").unwrap_or(rest);
+    }
     Some((size as i32 * (1 - 2 * i32::from(negative)), rest))
 }
 
@@ -214,6 +228,17 @@ mod tests {
                 push_limbs(&mut text, &limbs);
                 assert_eq!(text, value.mod_floor(&modulus).to_string().as_bytes(), "{value}");
             }
+        }
+    }
+
+    #[test]
+    fn the_fast_way_stops_at_every_byte_that_is_no_digit() {
+        for (length, end) in (0..=10).flat_map(|length| (0..=255).map(move |end| (length, end))) {
+            let text = [&b"9081726354"[..length], &[end], b"\xff9999999999"].concat();
+            let (digits, rest) =
+                text.split_at(text.iter().take(9).take_while(|b| b.is_ascii_digit()).count());
+            let value = str::from_utf8(digits).unwrap().parse().ok();
+            assert_eq!(short_unsigned(&text), value.map(|value| (value, rest)));
         }
     }
 

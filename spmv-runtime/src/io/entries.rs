@@ -90,17 +90,31 @@ impl Shape {
     }
 }
 
-/// A line `row column value`, or `row column` for a 1 if there are no values.
+/// Gives `take` each line `row column value` of `piece`, with its number. If there are no values,
+/// a line is `row column`, for a 1.
 #[inline]
-pub(super) fn triple(line: &[u8], has_value: bool) -> Parsed<(u64, u64, Value)> {
-    let plain = || {
-        let (row, rest) = decimal::short_unsigned(line)?;
-        let (column, rest) = decimal::short_unsigned(rest.strip_prefix(b" ")?)?;
-        let (value, rest) =
-            if has_value { decimal::short_signed(rest.strip_prefix(b" ")?)? } else { (1, rest) };
-        rest.is_empty().then_some((row, column, Value::Small(value)))
+pub(super) fn triples(
+    piece: &Piece,
+    has_value: bool,
+    take: impl FnMut(u64, Parsed<(u64, u64, Value)>) -> Result<()>,
+) -> Result<()> {
+    piece.parse_lines(
+        |text| plain_triple(text, has_value),
+        |line| any_triple(line, has_value),
+        take,
+    )
+}
+
+#[inline(always)]
+fn plain_triple(text: &[u8], has_value: bool) -> Option<((u64, u64, Value), &[u8])> {
+    let (row, [b' ' | b'\t', rest @ ..]) = decimal::short_unsigned(text)? else { return None };
+    let (column, rest) = decimal::short_unsigned(rest)?;
+    let (value, rest) = match rest {
+        _ if !has_value => (1, rest),
+        [b' ' | b'\t', rest @ ..] => decimal::short_signed(rest)?,
+        _ => return None,
     };
-    plain().map_or_else(|| any_triple(line, has_value), Ok)
+    Some(((row, column, Value::Small(value)), rest))
 }
 
 fn any_triple(line: &[u8], has_value: bool) -> Parsed<(u64, u64, Value)> {
@@ -142,7 +156,7 @@ impl Entries {
     }
 
     /// Puts an entry, which lies within the shape, in one thread's `batch`.
-    #[inline]
+    #[inline(always)]
     pub fn push(&self, batch: &mut Batch, (row, column): (u32, u32), value: Value) -> Result<()> {
         match value {
             Value::Small(0) => {}
@@ -163,7 +177,9 @@ impl Entries {
         let band = |row: u32| row as usize / BAND_ROWS;
         let lock =
             |row| self.bands[band(row)].lock().unwrap_or_else(|poisoned| poisoned.into_inner());
-        batch.small.sort_unstable_by_key(|entry| band(entry.0));
+        if self.bands.len() < batch.small.len() && !batch.small.is_sorted_by_key(|e| band(e.0)) {
+            batch.small = group(&batch.small, self.bands.len(), |&entry| (band(entry.0), entry)).0;
+        }
         for run in batch.small.chunk_by(|a, b| band(a.0) == band(b.0)) {
             lock(run[0].0).small.extend_from_slice(run);
         }
@@ -202,19 +218,12 @@ impl Batch {
             return Band::empty(rows);
         }
         let local = |row: u32| row as usize % BAND_ROWS;
-        // A counting sort by row, after which `ends` holds where each row ends.
-        let mut ends = vec![0; rows + 1];
-        self.small.iter().for_each(|entry| ends[local(entry.0) + 1] += 1);
-        (0..rows).for_each(|row| ends[row + 1] += ends[row]);
-        let mut sorted = vec![(0, 0); self.small.len()];
-        for (row, column, value) in self.small {
-            sorted[ends[local(row)]] = (column, value);
-            ends[local(row)] += 1;
-        }
+        let (mut sorted, ends) = group(&self.small, rows, |e| (local(e.0), (e.1, e.2)));
+        drop(self.small);
         self.large.sort_unstable_by_key(|entry| entry.0);
         let mut large = self.large.into_iter().peekable();
         let (mut band, mut start) = (Band::with_capacity(sorted.len()), 0);
-        for (row, &end) in ends[..rows].iter().enumerate() {
+        for (row, &end) in ends.iter().enumerate() {
             let small = &mut sorted[std::mem::replace(&mut start, end)..end];
             let next = || large.next_if(|entry| local(entry.0) == row).map(|e| (e.1, e.2));
             let mut all: Vec<_> = std::iter::from_fn(next).collect();
@@ -227,6 +236,27 @@ impl Batch {
         }
         band
     }
+}
+
+/// A counting sort. `split` gives an item's key, below `keys`, and what is kept of it. Also returns
+/// where the items of each key end.
+fn group<T, U: Clone + Default>(
+    items: &[T],
+    keys: usize,
+    split: impl Fn(&T) -> (usize, U),
+) -> (Vec<U>, Vec<usize>) {
+    let mut ends = vec![0; keys + 1];
+    for run in items.chunk_by(|a, b| split(a).0 == split(b).0) {
+        ends[split(&run[0]).0 + 1] += run.len();
+    }
+    (0..keys).for_each(|key| ends[key + 1] += ends[key]);
+    let mut sorted = vec![U::default(); items.len()];
+    for (key, kept) in items.iter().map(split) {
+        sorted[ends[key]] = kept;
+        ends[key] += 1;
+    }
+    ends.truncate(keys);
+    (sorted, ends)
 }
 
 /// Writes what `print` makes of each row's number and its entries by rising column.

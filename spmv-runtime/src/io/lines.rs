@@ -3,13 +3,14 @@
 use std::io::Read;
 
 use super::{
+    decimal::Parsed,
     pipeline,
     source::{Origin, Source},
 };
 use crate::error::Result;
 
 /// Tiny under test, so that small files are cut everywhere.
-const PIECE_BYTES: usize = if cfg!(any(test, fuzzing)) { 23 } else { 1 << 19 };
+const PIECE_BYTES: usize = if cfg!(any(test, fuzzing)) { 47 } else { 1 << 19 };
 
 /// Whole lines, each ended by `\n`.
 #[derive(Default)]
@@ -25,6 +26,34 @@ impl Piece {
         let lines = memchr::memchr_iter(b'\n', &self.bytes)
             .map(move |end| self.bytes[std::mem::replace(&mut start, end + 1)..end].trim_ascii());
         (self.first_line..).zip(lines).filter(|line| holds_data(line.1))
+    }
+
+    /// The same lines, parsed. `plain` is tried first, on all the text that is left, and gives what
+    /// follows its value; this spares most lines the search for their end. `any` gets the others.
+    #[inline]
+    pub fn parse_lines<T>(
+        &self,
+        plain: impl Fn(&[u8]) -> Option<(T, &[u8])>,
+        any: impl Fn(&[u8]) -> Parsed<T>,
+        mut take: impl FnMut(u64, Parsed<T>) -> Result<()>,
+    ) -> Result<()> {
+        let (mut number, mut rest) = (self.first_line, &self.bytes[..]);
+        loop {
+            if let Some((value, after)) = plain(rest)
+                && let [b'\n', next @ ..] | [b' ', b'\n', next @ ..] = after
+            {
+                take(number, Ok(value))?;
+                rest = next;
+            } else {
+                let Some(end) = memchr::memchr(b'\n', rest) else { return Ok(()) };
+                let line = rest[..end].trim_ascii();
+                if holds_data(line) {
+                    take(number, any(line))?;
+                }
+                rest = &rest[end + 1..];
+            }
+            number += 1;
+        }
     }
 
     /// Quick, since it runs on one thread at a time.

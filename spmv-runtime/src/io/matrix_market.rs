@@ -146,31 +146,40 @@ pub(super) fn read(mut text: Text) -> Result<Matrix> {
     let entries = Entries::new(&text, shape)?;
     text.parse_counted(count, "entries", |piece, first| {
         let mut batch = Batch::default();
-        let mut positions = (layout == Layout::Array).then(|| symmetry.positions(first, shape));
-        for (number, line) in piece.lines() {
-            let entry = match positions.as_mut().and_then(Iterator::next) {
-                Some(position) => array_value(line).map(|value| (position, value)),
-                None => entries::triple(line, layout == Layout::Coordinate)
-                    .and_then(|(row, column, value)| Ok((shape.position(row, column)?, value))),
-            };
+        let mut push = |number, entry: Parsed<((u32, u32), Value)>| {
             let ((row, column), value) = entry.map_err(|cause| origin.at_line(number, cause))?;
             if symmetry != Symmetry::General && row != column {
                 let image = if symmetry == Symmetry::Skew { -value.clone() } else { value.clone() };
                 entries.push(&mut batch, (column, row), image)?;
             }
-            entries.push(&mut batch, (row, column), value)?;
+            entries.push(&mut batch, (row, column), value)
+        };
+        if layout == Layout::Array {
+            let mut positions = symmetry.positions(first, shape);
+            piece.parse_lines(plain_value, any_value, |number, value| {
+                let position = positions.next().expect("the lines have been counted");
+                push(number, value.map(|value| (position, value)))
+            })?;
+        } else {
+            entries::triples(piece, layout == Layout::Coordinate, |number, triple| {
+                let place = |(row, column, value)| Ok((shape.position(row, column)?, value));
+                push(number, triple.and_then(place))
+            })?;
         }
         entries.add(batch, piece)
     })?;
     Ok(entries.into_matrix())
 }
 
-fn array_value(line: &[u8]) -> Parsed<Value> {
-    match decimal::short_signed(line) {
-        Some((value, [])) => Ok(Value::Small(value)),
-        _ if lines::words(line).nth(1).is_none() => Value::parse(line),
-        _ => Err(format!("an array has one value on a line, not {}", quote(line))),
+fn plain_value(text: &[u8]) -> Option<(Value, &[u8])> {
+    decimal::short_signed(text).map(|(value, rest)| (Value::Small(value), rest))
+}
+
+fn any_value(line: &[u8]) -> Parsed<Value> {
+    if lines::words(line).nth(1).is_some() {
+        return Err(format!("an array has one value on a line, not {}", quote(line)));
     }
+    Value::parse(line)
 }
 
 pub(super) fn write(matrix: &Matrix, out: &mut dyn Write) -> io::Result<()> {

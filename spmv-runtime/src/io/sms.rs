@@ -21,12 +21,12 @@ pub(super) fn read(mut text: Text) -> Result<Matrix> {
     // Of each piece, its first line and whether it has the last one.
     let pieces = text.parse(|piece| {
         let (mut batch, mut ended) = (Batch::default(), false);
-        for (number, line) in piece.lines() {
+        entries::triples(piece, true, |number, triple| {
             let malformed = |cause: String| origin.at_line(number, cause);
             if ended {
                 return Err(malformed(AFTER_END.into()));
             }
-            match entries::triple(line, true).map_err(malformed)? {
+            match triple.map_err(malformed)? {
                 (0, 0, Value::Small(0)) => ended = true,
                 (row, column, value) => {
                     entries.push(
@@ -36,7 +36,8 @@ pub(super) fn read(mut text: Text) -> Result<Matrix> {
                     )?;
                 }
             }
-        }
+            Ok(())
+        })?;
         entries.add(batch, piece)?;
         Ok((piece.lines().next().map(|line| line.0), ended))
     })?;

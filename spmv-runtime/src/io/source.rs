@@ -128,7 +128,7 @@ impl Source {
         if head.len() < HEAD_BYTES {
             size = Some(head.len() as u64);
         }
-        let reader = BufReader::with_capacity(4 * head.len().max(1), stream);
+        let reader = BufReader::with_capacity(head.len().max(1), stream);
         Ok(Self { origin, head, size, reader })
     }
 

@@ -70,6 +70,14 @@ impl Band {
     /// Appends a row of (column, coefficient) in any order. Repeated columns add up.
     pub fn push_row(&mut self, entries: &mut [(u32, i32)]) {
         entries.sort_unstable_by_key(|entry| entry.0);
+        // The usual row has nothing to add up, drop or escape, and these loops vectorise.
+        let distinct = entries.windows(2).fold(true, |all, pair| all & (pair[0].0 != pair[1].0));
+        let is_small = |value: i32| value.unsigned_abs().wrapping_sub(1) < i8::MAX as u32;
+        if entries.iter().fold(distinct, |all, entry| all & is_small(entry.1)) {
+            self.columns.extend(entries.iter().map(|entry| entry.0));
+            self.small.extend(entries.iter().map(|entry| entry.1 as i8));
+            return self.starts.to_mut().push(self.columns.len());
+        }
         for run in entries.chunk_by(|a, b| a.0 == b.0) {
             let sum: i128 = run.iter().map(|entry| i128::from(entry.1)).sum();
             match i32::try_from(sum) {

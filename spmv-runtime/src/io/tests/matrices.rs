@@ -89,6 +89,14 @@ fn arrays_are_placed_right_wherever_a_piece_begins() {
 }
 
 #[test]
+fn entries_in_any_order_reach_their_bands() {
+    let triples = (0..5000).map(|at| (at * 997 % 2100, at % 7, at as i32 % 300 - 150));
+    let line = |(row, column, value)| format!("{} {} {value}\n", row + 1, column + 1);
+    let text = format!("2100 7 M\n{}0 0 0\n", triples.clone().map(line).collect::<String>());
+    assert_eq!(read(text).unwrap(), Matrix::from_triples(2100, 7, triples).unwrap());
+}
+
+#[test]
 fn every_format_keeps_a_matrix_of_several_bands() {
     let (folder, synthetic) = (tempfile::tempdir().unwrap(), Synthetic::new(2100, 6, 1).unwrap());
     let square = synthetic.matrix().unwrap();
@@ -181,6 +189,28 @@ fn a_long_file_is_refused_for_memory_before_its_end_is_read() {
     let text = format!("2 2 M\n{}fault\n{}0 0 0\n", lines(100_000), lines(300_000));
     assert!(matches!(read(text), Err(Error::OutOfMemory(_))));
     assert_eq!(read(format!("1 1 M\n{}0 0 0\n", lines(150_000))).unwrap(), dense(&[[150_000]]));
+}
+
+#[test]
+fn the_fast_way_agrees_with_the_general_one() {
+    let tail = "\n1 1 0\n1 1 0\n0 0 0\n";
+    for (word, value) in [
+        ("7.000", 7),
+        ("-7.0e+00", -7),
+        ("7.0e+001", 70),
+        ("7.e1", 70),
+        ("12345678", 12_345_678),
+        ("-999999999", -999_999_999),
+        ("1999999999", 1_999_999_999),
+        ("-128", -128),
+    ] {
+        // The blanks move the cuts between pieces.
+        for blanks in 0..47 {
+            let text = format!("1 1 M{}\n1\t1 {word}{tail}", " ".repeat(blanks));
+            assert_eq!(read(text).unwrap(), dense(&[[value]]), "{word}");
+        }
+    }
+    assert_refused(read(format!("1 1 M\n1 1 7.05{tail}")), "line 2", "fractional");
 }
 
 #[test]
