@@ -37,6 +37,10 @@ pub(crate) struct System {
 impl System {
     pub fn new(problem: &Problem, ell: &Ell, count: Count) -> Result<Self> {
         problem.validate(ell)?;
+        // No round makes do with fewer vectors, and the passes below take long on a huge matrix.
+        let bytes =
+            10 * 8 * ell.limbs() as u64 * problem.matrix.rows().max(problem.unknowns()) as u64;
+        spmv_runtime::require_memory(bytes, "solving this system")?;
         let mut matrix = problem.oriented();
         let mut dense = Vectors::zeros(ell, matrix.rows(), 0);
         match &problem.extra {
