@@ -140,9 +140,11 @@ impl<'a> Collector<'a> {
         *streak += usize::from(is_sample);
         for part in parts.into_values() {
             if vectors.len() < self.system.wanted
-                && self.span.insert(&Self::relevant(self.system, &part))
+                && let Some(rest) = self.span.insert_reduced(&Self::relevant(self.system, &part))
             {
-                vectors.push(part.normalised(&self.system.field));
+                // Every round builds the span anew, which costs little if its vectors are reduced.
+                let shorter = !self.system.inhomogeneous && rest.places.len() < part.places.len();
+                vectors.push(if shorter { rest } else { part }.normalised(&self.system.field));
                 *streak = 0;
             }
         }

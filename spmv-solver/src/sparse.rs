@@ -138,6 +138,8 @@ impl<'a> Echelon<'a> {
 /// The span of some vectors. It takes rarely used coordinates as pivots, which keeps it sparse.
 pub(crate) struct Span<'a> {
     echelon: Echelon<'a>,
+    /// The places in the order in which they become pivots, and its inverse.
+    order: Vec<usize>,
     ranks: Vec<usize>,
 }
 
@@ -149,13 +151,20 @@ impl<'a> Span<'a> {
         let mut order: Vec<usize> = (0..length).collect();
         order.sort_by_key(|&place| uses[place]);
         let mut ranks = vec![0; length];
-        order.into_iter().enumerate().for_each(|(rank, place)| ranks[place] = rank);
-        Self { echelon: Echelon::new(field, length), ranks }
+        order.iter().enumerate().for_each(|(rank, &place)| ranks[place] = rank);
+        Self { echelon: Echelon::new(field, length), order, ranks }
     }
 
     /// Adds `vector`, and says whether the span grew.
     pub fn insert(&mut self, vector: &Sparse) -> bool {
         self.echelon.insert(&vector.moved(|place| Some(self.ranks[place])))
+    }
+
+    /// Adds `vector`. If the span grew, gives what was left of it after the reduction.
+    pub fn insert_reduced(&mut self, vector: &Sparse) -> Option<Sparse> {
+        let rest = self.echelon.reduce(&vector.moved(|place| Some(self.ranks[place])));
+        let reduced = rest.moved(|rank| Some(self.order[rank]));
+        self.echelon.push(rest).then_some(reduced)
     }
 }
 
