@@ -1,8 +1,10 @@
 //! The smallest and the most degenerate problems.
 
+use std::ops::ControlFlow;
+
 use num_bigint::{BigInt, BigUint};
-use spmv_runtime::{Matrix, Vectors};
-use spmv_solver::{Count, Error, Problem, verify};
+use spmv_runtime::{Kernel, Matrix, Vectors, spmv_kernel};
+use spmv_solver::{Count, Error, Problem, solve, verify};
 
 use crate::{
     elimination::Dense,
@@ -103,6 +105,20 @@ fn the_answer_depends_on_the_seed_and_not_on_threads_or_kernels() {
         assert_eq!(answer(7, 3, Some(kernel)), first);
     }
     assert_ne!(answer(8, 1, None), first);
+}
+
+/// The transpose has a far larger norm than the macro has planned for.
+#[test]
+fn a_kernel_from_the_macro_gives_the_same_answers_on_either_side() {
+    const KERNEL: Kernel = spmv_kernel!(ell = "2^127-1", row_norm = 64);
+    let base = random_matrix(90, 90, 12, 4);
+    let rows = (0..90).map(|i| base.row(i.max(1)).chain([(0, 30)]));
+    let problem = Problem::kernel(&Matrix::from_rows(90, rows).unwrap());
+    for problem in [problem.clone(), problem.left()] {
+        let options = options(ONE, "4,2");
+        let found = solve(&KERNEL, &problem, &options, &mut |_| ControlFlow::Continue(()));
+        assert_eq!(found.unwrap(), run(LARGE, &problem, &options).solution());
+    }
 }
 
 #[test]
