@@ -119,6 +119,7 @@ impl Findings {
         let ms = |row: &Row| row.ms_per_product.unwrap_or(f64::INFINITY);
         ranked.sort_by(|a, b| ms(a).total_cmp(&ms(b)));
         let table = Table::new(&ranked).measurements().speed_up("speed-up", |_| rows.first());
+        let table = table.number("hot bytes", |row| row.hot_bytes);
         let mut lines = vec![setting.heading(), String::new(), table.to_string()];
         for (title, at) in
             [("default", Some(0)), ("best rns", outcome.best_rns), ("best", Some(outcome.best))]

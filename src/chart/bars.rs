@@ -7,8 +7,8 @@ use crate::report::{Row, Setting, significant};
 
 const LINE: u32 = 20;
 const AXIS: u32 = 48;
-/// The widths of the names, the bars and each column of figures.
-const NAMES: u32 = 420;
+/// The widths of a letter in a wide font, of the bars, and of each column of figures.
+const LETTER: u32 = 7;
 const BARS: u32 = 400;
 const FIGURE: u32 = 78;
 
@@ -34,14 +34,23 @@ pub fn bars(rows: &[Row], setting: &Setting) -> String {
     let is_known = |figure: &Figure| rows.iter().any(|row| figure.1(row).is_some());
     let figures: Vec<Figure> = FIGURES.into_iter().filter(is_known).collect();
     let end = axis_end(rows.iter().filter_map(|row| row.ms_per_product), 1.2);
+    let letters = rows.iter().map(|row| label(row).len() + row.plan().len()).max().unwrap_or(0);
+    let names = 60 + LETTER * letters as u32;
     let size =
-        (NAMES + BARS + FIGURE * figures.len() as u32 + 16, LINE * lines.len() as u32 + AXIS);
+        (names + BARS + FIGURE * figures.len() as u32 + 16, LINE * lines.len() as u32 + AXIS);
     let title = format!("Time per product on {}", setting.device);
-    picture([&title, &setting.problem()], size, &|canvas| draw(canvas, &lines, &figures, end))
+    picture([&title, &setting.problem()], size, &|canvas| {
+        draw(canvas, &lines, &figures, names, end)
+    })
 }
 
-fn draw(canvas: &Canvas, lines: &[Line], figures: &[Figure], end: f64) -> Drawn {
-    let area = canvas.clone().shrink((NAMES, 0), (BARS, LINE * lines.len() as u32 + AXIS));
+fn label(row: &Row) -> String {
+    let is_plain = row.kernel == "sliced" && row.hot_bytes == Some(0);
+    format!("{}{}", row.kernel, if is_plain { ", no hot columns" } else { "" })
+}
+
+fn draw(canvas: &Canvas, lines: &[Line], figures: &[Figure], names: u32, end: f64) -> Drawn {
+    let area = canvas.clone().shrink((names, 0), (BARS, LINE * lines.len() as u32 + AXIS));
     let mut chart =
         ChartBuilder::on(&area).x_label_area_size(AXIS).build_cartesian_2d(0.0..end, 0.0..1.0)?;
     chart
@@ -57,7 +66,7 @@ fn draw(canvas: &Canvas, lines: &[Line], figures: &[Figure], end: f64) -> Drawn 
 
     let (left, right) = (font(15, HPos::Left), font(15, HPos::Right));
     let bold = TextStyle { font: left.font.style(FontStyle::Bold), ..left.clone() };
-    let column = |index: usize| (NAMES + BARS + FIGURE * (index as u32 + 1)) as i32;
+    let column = |index: usize| (names + BARS + FIGURE * (index as u32 + 1)) as i32;
     for (index, figure) in figures.iter().enumerate() {
         canvas.draw_text(figure.0, &right, (column(index), LINE as i32 / 2))?;
     }
@@ -69,12 +78,10 @@ fn draw(canvas: &Canvas, lines: &[Line], figures: &[Figure], end: f64) -> Drawn 
             }
             Line::Bar(row) => row,
         };
-        let uses_no_hot_columns = row.kernel == "sliced" && row.shared_bytes == Some(0);
-        let remark = if uses_no_hot_columns { ", no hot columns" } else { "" };
-        canvas.draw_text(&format!("{}{remark}", row.kernel), &left, (28, y))?;
-        canvas.draw_text(&row.plan(), &right, (NAMES as i32 - 8, y))?;
+        canvas.draw_text(&label(row), &left, (28, y))?;
+        canvas.draw_text(&row.plan(), &right, (names as i32 - 8, y))?;
         let x = chart.backend_coord(&(row.ms_per_product.unwrap_or(0.0), 0.0)).0;
-        let corners = [(NAMES as i32, y - 7), (x, y + 7)];
+        let corners = [(names as i32, y - 7), (x, y + 7)];
         canvas.draw(&Rectangle::new(corners, colour(row.arithmetic).filled()))?;
         let time = row.ms_per_product.map_or("no time".into(), |ms| significant(ms, 3));
         canvas.draw_text(&time, &left, (x + 5, y))?;

@@ -2,6 +2,8 @@
 
 mod row;
 mod table;
+#[cfg(test)]
+mod tests;
 
 use serde::Serialize;
 use spmv_runtime::{Backend, Matrix, tune::Target};

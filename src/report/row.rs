@@ -101,27 +101,3 @@ pub fn require_sound(rows: &[Row], setting: &Setting) -> Result<()> {
     let (name, device, cause) = (row.name(), &setting.device, row.error.as_deref().unwrap_or(""));
     Err(Failure::Machine(format!("{name} on {device}: {cause}: run `spmv selftest`")))
 }
-
-#[cfg(test)]
-mod tests {
-    use spmv_runtime::{Backend, LoadOptions, Matrix, tune::Target};
-
-    use super::*;
-
-    #[test]
-    fn a_wrong_kernel_fails_the_command_and_an_unfit_one_does_not() {
-        let mut load = LoadOptions::default();
-        load.backend = Backend::Cpu;
-        let matrix = Matrix::from_triples(1, 1, [(0, 0, 1)]).unwrap();
-        let setting = Setting::new(&Target::new(&load).unwrap(), &matrix, false, 1);
-        let status = |fault| {
-            let trial = Trial { candidate: Default::default(), plan: None, result: Err(fault) };
-            let row = Row::new(&trial, &setting);
-            assert!(!row.verified && row.ms_per_product.is_none());
-            require_sound(&[row], &setting)
-        };
-        assert!(status(Fault::Unfit("too much padding".into())).is_ok());
-        assert!(matches!(status(Fault::Wrong), Err(Failure::Machine(_))));
-        assert!(matches!(status(Fault::Device("lost".into())), Err(Failure::Machine(_))));
-    }
-}
