@@ -147,6 +147,7 @@ impl Field {
     }
 
     /// The dot product of two vectors, with a single reduction. [`Sum`] serves other strides.
+    #[cfg(test)]
     pub fn dot(&self, x: &[u64], y: &[u64]) -> Vec<u64> {
         assert_eq!(x.len(), y.len());
         let mut sum = Sum::new(self);

@@ -31,14 +31,9 @@ mod tests;
 
 use crate::field::Field;
 
-#[allow(unused_imports)]
-pub(crate) use {
-    check::check,
-    estimate::{Estimate, estimate},
-    fault::Fault,
-    progress::{Observer, Progress},
-    search::Search,
-};
+pub(crate) use {check::check, estimate::estimate, progress::Progress, search::Search};
+#[cfg(test)]
+use {estimate::Estimate, fault::Fault};
 
 /// The largest m + n.
 pub(crate) const MAX_WIDTH: usize = 2048;

@@ -49,6 +49,7 @@ impl<'a> Search<'a> {
     }
 
     /// Flips a bit on the way, in addition to any asked for before.
+    #[cfg(test)]
     pub fn with_fault(mut self, fault: Fault) -> Self {
         self.faults.planned.push(fault);
         self

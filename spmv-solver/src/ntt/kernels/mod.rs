@@ -86,6 +86,7 @@ pub(super) use montgomery::MAX_SOURCES;
 #[derive(Clone, Copy)]
 pub(crate) struct InstructionSet {
     /// Its name, as in the manual.
+    #[cfg_attr(not(test), allow(dead_code, reason = "tests and timings choose a set by it"))]
     pub name: &'static str,
     /// Its time for a generator, relative to the fastest set's.
     pub cost: f64,
