@@ -25,7 +25,7 @@ pub(super) fn evaluate(
     polynomial: &Polynomial,
     resumed: Option<Checked>,
 ) -> std::result::Result<Vectors, Halt> {
-    let Setting { system, round, square, y, .. } = setting;
+    let Setting { system, round, square, .. } = setting;
     let (f, step) = (polynomial.coefficients.open()?, Polynomial::step(setting));
     let degree = f.len() / step - 1;
     let origin = || (0, Sealed::new(system.field.zeros(square.dimension * round.width)));
@@ -48,7 +48,7 @@ pub(super) fn evaluate(
         let powers = krylov.forward(square, degree - last.0, &mut journal.reporter)?;
         let (mut done, mut checked_at) = (last.0, Instant::now());
         journal.reporter.progress(Phase::Evaluation, done, degree);
-        let columns = powers.operator.upload_dense(y)?;
+        let columns = powers.operator.upload_dense(&setting.y()?)?;
         let mut w =
             powers.operator.upload(&system.vectors(round.width, last.1.open()?.to_vec())?)?;
         while done < degree {

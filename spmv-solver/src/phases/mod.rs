@@ -31,8 +31,6 @@ struct Setting<'a> {
     round: Round,
     seed: u64,
     square: Square,
-    /// Y = M·Z, padded to the operator's dimension.
-    y: Vectors,
     /// X, one projection a row.
     projection: Matrix,
 }
@@ -40,6 +38,18 @@ struct Setting<'a> {
 impl Setting<'_> {
     fn random(&self, purpose: Purpose) -> Random {
         Random::new(self.seed, &self.round, purpose)
+    }
+
+    /// Z. Like Y it is as large as a block, so it is made anew for each of its few uses.
+    fn z(&self) -> Result<Vectors, Halt> {
+        Ok(self.random(Purpose::Start).start(self.system, &self.round)?)
+    }
+
+    /// Y = M·Z, padded to the operator's dimension.
+    fn y(&self) -> Result<Vectors, Halt> {
+        let mut y = self.system.apply(&self.z()?)?;
+        y.resize(self.square.dimension);
+        Ok(y)
     }
 }
 
@@ -54,11 +64,8 @@ pub(crate) fn run(
     let random = |purpose| Random::new(seed, &round, purpose);
     journal.reporter.progress(Phase::Preparation, 0, 1);
     let square = Square::new(system, round.preconditioner, random(Purpose::Preconditioner))?;
-    let z = random(Purpose::Start).start(system, &round)?;
-    let mut y = system.apply(&z)?;
-    y.resize(square.dimension);
     let projection = random(Purpose::Projection).projection(system, &round)?;
-    let setting = Setting { system, round, seed, square, y, projection };
+    let setting = Setting { system, round, seed, square, projection };
     journal.reporter.go_on()?;
 
     let from_terms = |terms, search: &[u64], journal: &mut Journal<'_>| {
@@ -72,7 +79,7 @@ pub(crate) fn run(
         from_terms(terms, &[], journal)
     };
     let found = match stage {
-        Stage::Start => from_block(Vec::new(), setting.y.words().to_vec(), journal)?,
+        Stage::Start => from_block(Vec::new(), setting.y()?.into_words(), journal)?,
         Stage::Sequence { terms, block } => from_block(terms.into(), block.into(), journal)?,
         Stage::Generator { terms, search } => {
             from_terms(Sealed::new(terms.into()), &search, journal)?
@@ -90,7 +97,13 @@ pub(crate) fn run(
     journal.reporter.progress(Phase::Verification, 0, 1);
     let constants = system.vectors(round.width, polynomial.constants(&setting)?.to_vec())?;
     let mut candidates = setting.square.lift(system, w)?.into_words();
-    dense::add_product(field, &mut candidates, z.words(), constants.words(), round.width);
+    dense::add_product(
+        field,
+        &mut candidates,
+        setting.z()?.words(),
+        constants.words(),
+        round.width,
+    );
     let candidates = system.vectors(round.width, candidates)?;
     let outcome = journal.findings.absorb(system, &candidates, &constants, round.sampling)?;
     Ok(Outcome { confirmed: polynomial.confirmed, ..outcome })
