@@ -6,6 +6,7 @@ mod chart;
 mod common;
 mod completions;
 mod convert;
+mod forecast;
 mod generate;
 mod info;
 mod kernels;

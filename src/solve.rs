@@ -3,10 +3,13 @@
 use std::{path::PathBuf, time::Duration};
 
 use clap::ValueHint;
+use spmv_runtime::LoadOptions;
 use spmv_solver::{Blocks, Count, Error, Options, Solution, solve};
 
 use crate::common::{
-    Console, Failure, KernelFlags, OutputFlag, ProblemFlags, Result, Statement, Watch, values,
+    Console, Failure, KernelFlags, OutputFlag, ProblemFlags, Result, Statement, Watch,
+    cluster::{self, ClusterFlags},
+    values,
 };
 
 /// Find kernel vectors of a matrix, or solve A x = b, by block Wiedemann
@@ -39,6 +42,8 @@ pub struct Args {
     output: OutputFlag,
     #[command(flatten)]
     kernel: KernelFlags,
+    #[command(flatten)]
+    cluster: ClusterFlags,
 }
 
 pub fn run(args: Args, console: &Console) -> Result<()> {
@@ -51,16 +56,30 @@ pub fn run_if(
     console: &Console,
     accept: impl FnOnce(&Statement, &Solution) -> Result<()>,
 ) -> Result<()> {
-    args.kernel.options()?;
+    let (flags, load) = (args.cluster.clone(), args.kernel.options().map(|options| options.1));
+    flags.run(load, args.workdir.is_some(), |load| lead(args, load, console, accept))
+}
+
+/// The work of the only process, or of a cluster's first rank.
+fn lead(
+    args: Args,
+    load: LoadOptions,
+    console: &Console,
+    accept: impl FnOnce(&Statement, &Solution) -> Result<()>,
+) -> Result<()> {
     if let Some(folder) = &args.workdir {
         // The output may lie in it. If this fails, the solver says why.
         let _ = std::fs::create_dir_all(folder);
     }
     let output = args.output.check()?;
-    let statement = args.problem.open(None, console)?;
-    let (plan, load) = args.kernel.options_for(&statement.ell, args.kernel.width(None))?;
+    let statement = match &load.cluster {
+        Some(cluster) if cluster.split() > 1 => args.problem.stream(console)?,
+        _ => args.problem.open(None, console)?,
+    };
+    let (plan, _) = args.kernel.options_for(&statement.ell, args.kernel.width(None))?;
     let kernel =
         args.kernel.generate(&statement.ell, statement.matrix.statistics().row_norm, plan)?;
+    cluster::admit(&kernel, &statement.matrix, args.block, &load, console)?;
     let mut options = Options::default();
     (options.count, options.blocks, options.seed) = (args.count, args.block, args.seed);
     (options.memory, options.workdir, options.load) = (args.memory, args.workdir, load);
@@ -70,6 +89,7 @@ pub fn run_if(
     let result = solve(&kernel, &statement.problem, &options, &mut |event| watch.observe(event));
     if matches!(result, Ok(_) | Err(Error::NoSolution(_))) {
         watch.summarise();
+        cluster::report(&options.load, console)?;
     }
     let solution = result.map_err(|error| match (error, &options.workdir) {
         (Error::Stopped, Some(folder)) => Failure::Signal(

@@ -1,5 +1,7 @@
 //! Exact sparse matrix-vector products modulo a large prime, on GPUs and CPUs.
 
+#[doc(hidden)]
+pub mod cluster;
 mod codec;
 mod cpu;
 mod cuda;

@@ -4,7 +4,13 @@ use std::{fmt, str::FromStr};
 
 use ptx_templates::{Format, Recipe};
 
-use crate::{Error, Matrix, cpu, cuda, engine::Engine, error::Result};
+use crate::{
+    Error, Matrix,
+    cluster::{self, Cluster},
+    cpu, cuda,
+    engine::Engine,
+    error::Result,
+};
 
 /// Where products are computed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -68,6 +74,9 @@ pub struct LoadOptions {
     pub specialise: bool,
     /// About how many products will follow. A long run is worth more preparation.
     pub expected_products: u64,
+    /// The ranks that compute in place of this process, each with options of its own.
+    #[doc(hidden)]
+    pub cluster: Option<Cluster>,
 }
 
 /// Starts the back end that `options` ask for, and says why if `auto` passed over the GPU. The plan
@@ -78,19 +87,37 @@ pub(crate) fn start(
     matrix: &Matrix,
     options: &LoadOptions,
 ) -> Result<(Box<dyn Engine>, Option<String>)> {
-    let on_cpu = |fallback| Ok((cpu::start(recipe, matrix, options)?, fallback));
+    if let Some(cluster) = &options.cluster {
+        return Ok((cluster::start(cluster, recipe, matrix, options)?, None));
+    }
+    let matrix = &matrix.held()?;
+    match place(options, cuda::open)? {
+        Place::Card(device) => Ok((cuda::start(device, (recipe, ptx), matrix, options)?, None)),
+        Place::Cpu { fallback } => Ok((cpu::start(recipe, matrix, options)?, fallback)),
+    }
+}
+
+pub(crate) enum Place<D> {
+    Card(D),
+    /// With the reason, if `auto` passed over the GPU.
+    Cpu {
+        fallback: Option<String>,
+    },
+}
+
+/// Where `options` ask to run.
+pub(crate) fn place<D>(options: &LoadOptions, open: fn(usize) -> Result<D>) -> Result<Place<D>> {
     match (options.backend, &options.cpu_kernel) {
-        (Backend::Cpu, _) | (Backend::Auto, Some(_)) => on_cpu(None),
+        (Backend::Cpu, _) | (Backend::Auto, Some(_)) => Ok(Place::Cpu { fallback: None }),
         (Backend::Cuda, Some(name)) => {
             Err(Error::Invalid(format!("the cuda back end cannot run the CPU kernel `{name}`")))
         }
-        (backend, None) => match cuda::open(options.device) {
-            Ok(device) => Ok((cuda::start(device, (recipe, ptx), matrix, options)?, None)),
+        (backend, None) => match open(options.device) {
             // Whoever names a card other than the first counts on having one.
             Err(error @ Error::NoGpu(_)) if backend == Backend::Auto && options.device == 0 => {
-                on_cpu(Some(error.to_string()))
+                Ok(Place::Cpu { fallback: Some(error.to_string()) })
             }
-            Err(error) => Err(error),
+            device => device.map(Place::Card),
         },
     }
 }

@@ -15,6 +15,9 @@ impl Matrix {
     /// `u` has one coordinate for each column, and the result one for each row.
     pub fn reference_product(&self, u: &Vectors) -> Result<Vectors> {
         u.expect_shape("the input", u.ell(), &[self.columns()])?;
+        if let Some(product) = self.streamed_product(u) {
+            return product;
+        }
         let (ell, length) = (BigInt::from(u.ell().value().clone()), u.ell().limbs());
         let large: Vec<_> = self.large_entries().collect();
         let mut v = Vectors::zeros(u.ell(), self.rows(), u.width());

@@ -22,6 +22,8 @@ mod event;
 mod faults;
 mod field;
 mod findings;
+#[doc(hidden)]
+pub mod forecast;
 mod generator;
 mod journal;
 mod ntt;

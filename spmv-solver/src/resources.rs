@@ -16,10 +16,14 @@ use crate::{
 
 /// The program, its threads and a GPU's driver.
 const OVERHEAD: f64 = 16e6;
+pub(crate) const GPU_CHECK_INTERVAL: usize = 4096;
 
 pub(crate) struct Machine {
     gpu: bool,
     threads: usize,
+    /// The groups that share out the vectors, and the ranks in each that share the matrix.
+    groups: usize,
+    split: usize,
     /// The bytes that the run may take, the matrix included.
     memory: u64,
 }
@@ -38,9 +42,13 @@ impl Machine {
         let gpu = load.backend != Backend::Cpu
             && load.cpu_kernel.is_none()
             && Backend::Cuda.kernels().is_ok();
-        let free = || available_memory().saturating_add(5 * system.matrix.statistics().entries);
+        let held = if system.matrix.is_streamed() { 0 } else { system.matrix.statistics().entries };
+        let free = || available_memory().saturating_add(5 * held);
+        let (groups, split) = load.cluster.as_ref().map_or((1, 1), |it| (it.groups(), it.split()));
         Self {
             gpu,
+            groups,
+            split,
             threads: rayon::current_num_threads(),
             memory: options.memory.unwrap_or_else(free),
         }
@@ -49,7 +57,7 @@ impl Machine {
     /// The most products between two running checks. A check costs a GPU about fifty products,
     /// since it goes through the host, and a CPU a few.
     pub fn check_interval(&self) -> usize {
-        if self.gpu { 4096 } else { 256 }
+        if self.gpu { GPU_CHECK_INTERVAL } else { 256 }
     }
 
     /// The blocks with the least estimated time among those that fit, else the smallest.
@@ -57,7 +65,8 @@ impl Machine {
         let least = system.dense.width().max(if system.wanted <= 16 { system.wanted } else { 1 });
         // A tiny l needs a few vectors for one of them to be lucky.
         let least = least.max(system.trials(8).min(4));
-        let widths = [least].into_iter().chain([2, 4, 8, 16].into_iter().filter(|&n| n > least));
+        let even = [1, 2, 4, 8, 16, least.div_ceil(self.groups)].map(|width| width * self.groups);
+        let widths = [least].into_iter().chain(even.into_iter().filter(|&n| n > least));
         let all = widths.flat_map(|n| [1, 2, 3, 4].map(|ratio| Blocks::new(ratio * n, n)));
         let need = Findings::default().need(system);
         let fits =
@@ -75,7 +84,7 @@ impl Machine {
     fn seconds(&self, system: &System, blocks: Blocks) -> f64 {
         let (Blocks { m, n }, length) = (blocks, full_length(system, blocks));
         let generator = generator::estimate(m, n, length, system.field.bits()).core_seconds;
-        length as f64 * self.product_seconds(system, n, 0)
+        length as f64 * self.product_seconds(system, n.div_ceil(self.groups), 0)
             + (system.rank_bound / n) as f64 * self.product_seconds(system, 1, n)
             + generator / (self.threads as f64).powf(0.85)
     }
@@ -84,6 +93,7 @@ impl Machine {
     fn product_seconds(&self, system: &System, width: usize, added: usize) -> f64 {
         let entries =
             system.matrix.statistics().entries as f64 + ((8 + added) * system.side()) as f64;
+        let entries = entries / self.split as f64;
         let bytes = (width * (8 * system.field.limbs()).next_multiple_of(16)) as f64;
         if self.gpu {
             // Gathers cost a request each, and nothing is gained past a line of 128 bytes.
@@ -118,7 +128,9 @@ impl Machine {
         let vector = (stride * system.side()) as f64 * element;
         let (block, terms) = (n as f64 * vector, (length * m * n) as f64 * element);
         // The matrix takes 5 bytes an entry, and so does its layout while or where the host has it.
-        let (matrix, layout) = (5.0 * entries + 16.0 * system.side() as f64, 6.0 * entries);
+        let share = entries / self.split as f64;
+        let held = if system.matrix.is_streamed() && stride == 1 { share } else { entries };
+        let (matrix, layout) = (5.0 * held + 16.0 * system.side() as f64, 6.0 * share);
         let base = OVERHEAD + matrix + 2.0 * (block + system.dense.width() as f64 * vector);
         let loaded = base + if self.gpu { 0.0 } else { layout };
         let search = generator::estimate(m, n, length, system.field.bits()).bytes as f64;
@@ -149,7 +161,7 @@ pub(crate) struct Bytes(pub u64);
 
 impl fmt::Display for Bytes {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let units = [(1e12, "TB"), (1e9, "GB"), (1e6, "MB")];
+        let units = [(1e15, "PB"), (1e12, "TB"), (1e9, "GB"), (1e6, "MB")];
         let (scale, unit) =
             units.into_iter().find(|unit| self.0 as f64 >= unit.0).unwrap_or((1e3, "kB"));
         write!(f, "{:.1} {unit}", self.0 as f64 / scale)

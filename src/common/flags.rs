@@ -46,6 +46,11 @@ impl MatrixFlag {
         Ok(Matrix::open(&self.matrix)?)
     }
 
+    pub fn stream(&self, console: &Console) -> Result<Matrix> {
+        let _phase = console.wait("reading the matrix");
+        Ok(Matrix::stream(&self.matrix)?)
+    }
+
     /// The matrix or, if `transpose`, its transpose.
     pub fn open_as(&self, transpose: bool, console: &Console) -> Result<Matrix> {
         let matrix = self.open(console)?;
@@ -71,6 +76,12 @@ pub struct NormFlags {
 }
 
 impl NormFlags {
+    /// Those of the matrix, which need not fit the memory.
+    pub fn statistics(&self, console: &Console) -> Result<Option<Statistics>> {
+        let stream = |matrix| Ok(MatrixFlag { matrix }.stream(console)?.statistics());
+        self.matrix.clone().map(stream).transpose()
+    }
+
     pub fn row_norm(self, kernel: &KernelFlags, console: &Console) -> Result<u64> {
         let Some(matrix) = self.matrix else {
             let tuned = kernel.tuning.as_ref().map(Tuning::row_norm);

@@ -1,5 +1,6 @@
 //! What the subcommands share. Another executable takes it in with `#[path]`.
 
+pub mod cluster;
 mod console;
 mod failure;
 mod flags;

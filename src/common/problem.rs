@@ -36,11 +36,20 @@ pub struct Statement {
 impl ProblemFlags {
     /// Reads the files. `other` is one that the caller will read next.
     pub fn open(&self, other: Option<&Path>, console: &Console) -> Result<Statement> {
+        self.read(other, false, console)
+    }
+
+    /// The same, but leaves the matrix in its file where the solver can work that way.
+    pub fn stream(&self, console: &Console) -> Result<Statement> {
+        self.read(None, !self.left, console)
+    }
+
+    fn read(&self, other: Option<&Path>, stream: bool, console: &Console) -> Result<Statement> {
         let paths = [Some(&*self.matrix.matrix), self.sm.as_deref(), self.rhs.as_deref(), other];
         if paths.into_iter().filter(|&path| path == Some(Path::new("-"))).count() > 1 {
             return Err(Failure::Input("only one file can be standard input".into()));
         }
-        let matrix = self.matrix.open(console)?;
+        let matrix = if stream { self.matrix.stream(console) } else { self.matrix.open(console) }?;
         let (ell, problem) = match (&self.ell, &self.sm, &self.rhs) {
             (ell, Some(path), _) => {
                 let maps = Vectors::open_maps(path, ell.as_ref(), matrix.rows())?;

@@ -1,6 +1,7 @@
 //! The command, run as a user runs it.
 
 mod bwc;
+mod clusters;
 mod comparisons;
 mod files;
 mod harness;

@@ -138,14 +138,7 @@ impl Cpu {
 
 impl Engine for Cpu {
     fn describe(&self) -> Description {
-        static DEVICE: LazyLock<String> = LazyLock::new(processor_name);
-        Description {
-            backend: Backend::Cpu,
-            device: DEVICE.clone(),
-            kernel: self.kernel.name.into(),
-            plan: self.plan.clone(),
-            fallback: None,
-        }
+        describe(self.kernel, &self.plan)
     }
 
     fn upload(&mut self, vectors: &Vectors) -> Result<State> {
@@ -200,6 +193,17 @@ impl Engine for Cpu {
     fn horner(&mut self, block: &mut State, y: &State, f: &Vectors) -> Result<()> {
         let (y, format) = (downcast::<Digits>(y), &self.format(Lane::Integer, f.width()));
         self.iterate(block, f.len() / y.columns, Extra::Add { y, format, f })
+    }
+}
+
+pub(super) fn describe(kernel: &Kernel, plan: &Plan) -> Description {
+    static DEVICE: LazyLock<String> = LazyLock::new(processor_name);
+    Description {
+        backend: Backend::Cpu,
+        device: DEVICE.clone(),
+        kernel: kernel.name.into(),
+        plan: plan.clone(),
+        fallback: None,
     }
 }
 

@@ -13,11 +13,14 @@ mod planning;
 mod rows;
 mod run;
 mod simd;
+mod split;
 mod team;
 #[cfg(test)]
 mod tests;
 
 use ptx_templates::{Plan, Recipe};
+
+pub(crate) use split::start as start_split;
 
 use crate::{LoadOptions, Matrix, engine::Engine, error::Result};
 

@@ -24,6 +24,9 @@ pub(crate) trait Device: Send + Sync {
     fn write(&self, address: u64, bytes: &[u8]) -> Result<()>;
     fn read(&self, address: u64, bytes: &mut [u8]) -> Result<()>;
     fn synchronize(&self) -> Result<()>;
+    fn free_bytes(&self) -> Result<u64>;
+    /// Makes the card current on this thread, and gives the driver's stream if there is one.
+    fn raw_stream(&self) -> Result<Option<usize>>;
 }
 
 /// A loaded kernel.

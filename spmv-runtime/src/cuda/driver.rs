@@ -99,7 +99,12 @@ pub(crate) fn open(ordinal: usize) -> Result<Arc<dyn Device>> {
     Ok(Arc::new(gpu))
 }
 
-fn find(ordinal: usize) -> Result<sys::CUdevice> {
+/// The number of cards that the driver sees. It is 0 without a driver.
+pub fn cards() -> usize {
+    count().unwrap_or(0)
+}
+
+fn count() -> Result<usize> {
     // SAFETY: this only tries to open the driver's library.
     if !unsafe { sys::is_culib_present() } {
         return Err(Error::NoGpu("the NVIDIA driver (libcuda) is not installed".into()));
@@ -119,7 +124,11 @@ fn find(ordinal: usize) -> Result<sys::CUdevice> {
         }
         result => return Err(Error::NoGpu(format!("the driver does not start: {result:?}"))),
     }
-    let count = query!("counting cards", cuDeviceGetCount(0))? as usize;
+    Ok(query!("counting cards", cuDeviceGetCount(0))? as usize)
+}
+
+fn find(ordinal: usize) -> Result<sys::CUdevice> {
+    let count = count()?;
     if ordinal >= count {
         return Err(Error::NoGpu(format!("there is no card {ordinal}: the driver sees {count}")));
     }
@@ -254,6 +263,16 @@ impl Device for Gpu {
         self.bind()?;
         // SAFETY: the stream lives as long as `self`.
         check(unsafe { sys::cuStreamSynchronize(self.stream.0) }, "running a kernel")
+    }
+
+    fn free_bytes(&self) -> Result<u64> {
+        self.bind()?;
+        let mut total = 0;
+        Ok(query!("measuring its memory", cuMemGetInfo_v2(0, &mut total))? as u64)
+    }
+
+    fn raw_stream(&self) -> Result<Option<usize>> {
+        self.bind().map(|()| Some(self.stream.0.expose_provenance()))
     }
 }
 

@@ -60,14 +60,12 @@ impl Gpu {
         matrix: &Matrix,
     ) -> Result<Self> {
         let (plan, options) = (recipe.plan()?, recipe.options);
-        let mut pinned = options;
-        (pinned.n, pinned.reduction) = (Some(plan.n()), plan.reduction());
         let mut gpu = Self {
             device,
             matrix: matrix.clone(),
             numbering: Numbering::new(matrix, options.kernel),
             options,
-            plan_in_use: Plan::new(&recipe.ell, matrix.statistics().row_norm, &pinned)?,
+            plan_in_use: plan_at_norm(&plan, options, matrix.statistics().row_norm)?,
             elements: Elements::new(&plan),
             plan,
             products: Vec::new(),
@@ -84,13 +82,7 @@ impl Gpu {
         let product = match known {
             Some(product) => product,
             None => {
-                let mut options = self.options;
-                if width != options.vectors {
-                    // A launch shape that was chosen for one width says nothing of another.
-                    (options.vectors, options.block_threads, options.hot_bytes) =
-                        (width, None, None);
-                }
-                let geometry = Geometry::new(&self.plan, &options)?;
+                let geometry = geometry(&self.plan, self.options, width)?;
                 let (matrix, numbering) = (&self.matrix, &self.numbering);
                 let source = Source { matrix, rows: 0..matrix.dimension(), numbering };
                 Arc::new(Product::new(&self.device, (&self.plan, geometry), ptx, source)?)
@@ -143,31 +135,16 @@ impl Engine for Gpu {
     }
 
     fn projection_norm(&self) -> u64 {
-        self.plan.admitted_row_norm().min(MAX_PIECE_NORM)
+        projection_norm(&self.plan)
     }
 
     fn sequence(&mut self, block: &mut State, products: usize, x: &Matrix) -> Result<Vectors> {
         let block = downcast_mut::<Resident>(block);
-        let product = block.product.clone();
-        let (geometry, shape) = (product.geometry, product.geometry.shape);
-        let layout = layout::lay_out_projection(x, &self.numbering, &geometry);
-        let projection = Pass::new(&self.device, layout, &geometry.helper())?;
-        let step_bytes = x.rows() * shape.row_bytes() as usize;
-        let batch = (PROJECTION_BYTES / step_bytes.max(1)).min(products).max(1);
-        let results = Buffer::new(&self.device, batch * step_bytes)?;
-
-        let (mut schedule, mut words) = (self.schedule(x.statistics().row_norm), Vec::new());
-        for first in (0..products).step_by(batch) {
-            let steps = batch.min(products - first);
-            for step in 0..steps {
-                let result = results.address + (step * step_bytes) as u64;
-                projection.run(product.helper()?, block.current.address, result, false)?;
-                block.multiply(schedule.product(first + step + 1 == products))?;
-            }
-            let found = self.elements.decode(&results.read(steps * step_bytes)?, shape, |row| row);
-            words.extend(found.into_words());
-        }
-        Vectors::from_words(self.plan.ell(), shape.vectors as usize, words)
+        let (product, schedule) = (block.product.clone(), self.schedule(x.statistics().row_norm));
+        let projector = Projector { x, numbering: &self.numbering, elements: &self.elements };
+        projector.run(&product, block.current.address, products, schedule, |reduce| {
+            block.multiply(reduce).map(|()| block.current.address)
+        })
     }
 
     fn upload_dense(&mut self, y: &Vectors) -> Result<State> {
@@ -176,5 +153,61 @@ impl Engine for Gpu {
 
     fn horner(&mut self, block: &mut State, y: &State, f: &Vectors) -> Result<()> {
         downcast::<DenseColumns>(y).horner(downcast_mut(block), f, &self.elements, self.schedule(0))
+    }
+}
+
+/// The number system of `plan`, at a matrix's own row norm.
+pub(super) fn plan_at_norm(plan: &Plan, mut options: Options, row_norm: u64) -> Result<Plan> {
+    (options.n, options.reduction) = (Some(plan.n()), plan.reduction());
+    Ok(Plan::new(plan.ell(), row_norm, &options)?)
+}
+
+pub(super) fn geometry(plan: &Plan, mut options: Options, width: usize) -> Result<Geometry> {
+    if width != options.vectors {
+        // A launch shape that was chosen for one width says nothing of another.
+        (options.vectors, options.block_threads, options.hot_bytes) = (width, None, None);
+    }
+    Ok(Geometry::new(plan, &options)?)
+}
+
+pub(super) fn projection_norm(plan: &Plan) -> u64 {
+    plan.admitted_row_norm().min(MAX_PIECE_NORM)
+}
+
+/// Collects X·v before each of a run of products.
+pub(super) struct Projector<'a> {
+    pub x: &'a Matrix,
+    pub numbering: &'a Numbering,
+    pub elements: &'a Elements,
+}
+
+impl Projector<'_> {
+    /// The block is at `address`. `multiply` is told whether to reduce, and returns the next one.
+    pub fn run(
+        &self,
+        product: &Product,
+        mut address: u64,
+        products: usize,
+        mut schedule: Schedule,
+        mut multiply: impl FnMut(bool) -> Result<u64>,
+    ) -> Result<Vectors> {
+        let (geometry, shape) = (product.geometry, product.geometry.shape);
+        let layout = layout::lay_out_projection(self.x, self.numbering, &geometry);
+        let projection = Pass::new(&product.device, layout, &geometry.helper())?;
+        let step_bytes = self.x.rows() * shape.row_bytes() as usize;
+        let batch = (PROJECTION_BYTES / step_bytes.max(1)).min(products).max(1);
+        let results = Buffer::new(&product.device, batch * step_bytes)?;
+
+        let mut words = Vec::new();
+        for first in (0..products).step_by(batch) {
+            let steps = batch.min(products - first);
+            for step in 0..steps {
+                let result = results.address + (step * step_bytes) as u64;
+                projection.run(product.helper()?, address, result, false)?;
+                address = multiply(schedule.product(first + step + 1 == products))?;
+            }
+            words.extend(results.read(steps * step_bytes)?);
+        }
+        Ok(self.elements.decode(&words, shape, |row| row))
     }
 }

@@ -54,6 +54,15 @@ impl Interpreter {
     }
 }
 
+/// The number of a card that has room for nothing.
+pub(crate) const SMALL_INTERPRETED_CARD: usize = 9;
+
+pub(crate) fn interpreted_queues(ordinal: usize) -> Result<super::Queues> {
+    let largest_allocation = if ordinal == SMALL_INTERPRETED_CARD { 0 } else { usize::MAX };
+    let card = Arc::new(Interpreter { largest_allocation, ..Interpreter::new() });
+    Ok(super::Queues { products: card.clone(), copies: card })
+}
+
 impl Device for Interpreter {
     fn card(&self) -> &Card {
         &self.card
@@ -86,6 +95,14 @@ impl Device for Interpreter {
 
     fn synchronize(&self) -> Result<()> {
         Ok(())
+    }
+
+    fn free_bytes(&self) -> Result<u64> {
+        Ok(self.largest_allocation as u64)
+    }
+
+    fn raw_stream(&self) -> Result<Option<usize>> {
+        Ok(None)
     }
 }
 

@@ -8,7 +8,11 @@ mod engine;
 mod horner;
 #[cfg(test)]
 mod interpreted;
+#[allow(unsafe_code)]
+mod nccl;
 mod product;
+mod room;
+mod split;
 #[cfg(test)]
 mod tests;
 
@@ -17,7 +21,12 @@ use std::sync::Arc;
 use ptx_templates::Recipe;
 
 pub use device::Resources;
+pub use driver::cards;
 pub(crate) use driver::open;
+#[cfg(test)]
+pub(crate) use interpreted::{SMALL_INTERPRETED_CARD, interpreted_queues};
+pub use room::Footprint;
+pub(crate) use split::{Opener, Queues, start as start_split};
 
 use crate::{LoadOptions, Matrix, engine::Engine, error::Result};
 

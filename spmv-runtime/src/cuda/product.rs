@@ -92,7 +92,11 @@ impl Product {
     }
 
     pub fn new_buffer(&self) -> Result<Buffer> {
-        Buffer::new(&self.device, self.block_bytes + self.scratch_bytes)
+        Buffer::new(&self.device, self.buffer_bytes())
+    }
+
+    pub fn buffer_bytes(&self) -> usize {
+        self.block_bytes + self.scratch_bytes
     }
 
     /// output = A·input.

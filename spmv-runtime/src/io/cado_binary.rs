@@ -1,7 +1,7 @@
 //! CADO-NFS's binary matrices: for each row a `u32` length, then that many pairs of a `u32` column
 //! and an `i32` coefficient, little-endian. The weights files beside it give its shape.
 
-use std::{collections::HashSet, io::BufRead, sync::Mutex};
+use std::{collections::HashSet, io::BufRead, ops::Range, sync::Mutex};
 
 use super::{
     Output, pipeline,
@@ -28,11 +28,24 @@ struct Reader {
     offset: u64,
     rows: usize,
     entries: u64,
+    /// Whether the bands stay in memory.
+    holds: bool,
 }
 
 pub(super) fn read(source: Source) -> Result<Matrix> {
+    let (columns, bands) = scan(source, true, |band, _, _| band)?;
+    Ok(Matrix::from_bands(columns, bands))
+}
+
+/// The number of columns, and what `keep` makes of each band, its first row and its place in the
+/// stream. `holds` says whether that takes the band's memory.
+pub(super) fn scan<T: Send>(
+    source: Source,
+    holds: bool,
+    keep: impl Fn(Band, usize, Range<u64>) -> T + Sync,
+) -> Result<(usize, Vec<T>)> {
     let (origin, has_no_coefficients) = (source.origin.clone(), has_no_coefficients(&source.head));
-    read_rows(source).map_err(|error| match error {
+    read_rows(source, holds, keep).map_err(|error| match error {
         Error::Malformed { .. } | Error::OutOfMemory(_) if has_no_coefficients => origin.at_offset(
             0,
             "the rows have columns but no coefficients: this is a factoring matrix, over GF(2), \
@@ -42,7 +55,11 @@ pub(super) fn read(source: Source) -> Result<Matrix> {
     })
 }
 
-fn read_rows(source: Source) -> Result<Matrix> {
+fn read_rows<T: Send>(
+    source: Source,
+    holds: bool,
+    keep: impl Fn(Band, usize, Range<u64>) -> T + Sync,
+) -> Result<(usize, Vec<T>)> {
     let origin = source.origin.clone();
     let name = origin.path.to_string_lossy();
     for (suffix, of) in [(".cw.bin", "column"), (".rw.bin", "row")] {
@@ -51,14 +68,20 @@ fn read_rows(source: Source) -> Result<Matrix> {
             return Err(origin.at_offset(0, cause));
         }
     }
-    origin.expect_room(source.size.unwrap_or(0) / 8 * 5)?;
+    origin.expect_room(source.size.filter(|_| holds).unwrap_or(0) / 8 * 5)?;
     let column_weights = Weights::beside(&origin.path, "cw")?;
     let row_weights = Weights::beside(&origin.path, "rw")?;
 
-    let mut reader = Reader { source, offset: 0, rows: 0, entries: 0 };
+    let mut reader = Reader { source, offset: 0, rows: 0, entries: 0, holds };
     let bands = pipeline::read(
         |piece| reader.fill(piece),
-        |piece| parse(piece, &origin, column_weights.as_ref()),
+        |piece| {
+            let (band, used) = parse(piece, &origin, column_weights.as_ref())?;
+            let end = piece.offset + (4 * piece.lengths.len() + piece.pairs.len()) as u64;
+            // A census takes 16 bytes a column, and may double its room.
+            origin.expect_room(if holds { 0 } else { 32 * used as u64 })?;
+            Ok((keep(band, piece.first_row, piece.offset..end), used))
+        },
     )?;
 
     let Reader { offset, rows, entries, .. } = reader;
@@ -81,7 +104,7 @@ fn read_rows(source: Source) -> Result<Matrix> {
     let used = bands.iter().map(|band| band.1).max().unwrap_or(0);
     let columns = column_weights.map_or(used, |weights| weights.count);
     origin.take_room(Matrix::bytes_for(0, columns as u64, 0))?;
-    Ok(Matrix::from_bands(columns, bands.into_iter().map(|band| band.0).collect()))
+    Ok((columns, bands.into_iter().map(|band| band.0).collect()))
 }
 
 impl Reader {
@@ -113,7 +136,11 @@ impl Reader {
             return Err(self.source.origin.at_offset(piece.offset, cause));
         }
         let (rows, entries) = (piece.lengths.len() as u64, piece.pairs.len() as u64 / 8);
-        self.source.origin.take_room(Matrix::bytes_for(rows, 0, entries))?;
+        self.source.origin.take_room(Matrix::bytes_for(
+            rows,
+            0,
+            if self.holds { entries } else { 0 },
+        ))?;
         Ok(rows > 0)
     }
 

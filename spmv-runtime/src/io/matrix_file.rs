@@ -82,6 +82,9 @@ impl Matrix {
 
     /// Writes a file, by way of [`Output`].
     pub fn save(&self, path: impl AsRef<Path>, format: MatrixFormat) -> Result<()> {
+        if self.is_streamed() {
+            return self.held()?.save(path, format);
+        }
         let output = Output::new(path)?;
         match format {
             MatrixFormat::CadoBinary => cado_binary::save_matrix(self, &output),

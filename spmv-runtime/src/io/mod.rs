@@ -1,5 +1,6 @@
 //! Files: one format to a module, over the shared ways of reading and writing.
 
+mod band_file;
 mod cado_binary;
 mod cado_text;
 mod decimal;
@@ -22,6 +23,7 @@ mod vector_file;
 mod vector_list;
 mod weights;
 
+pub(crate) use band_file::BandFile;
 pub(crate) use cado_binary::save as save_binary;
 pub use ell_file::open_ell;
 pub use matrix_file::MatrixFormat;

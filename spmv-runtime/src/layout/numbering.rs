@@ -24,6 +24,11 @@ impl Numbering {
         Self { internal: order.clone(), external: order, heavy_weights: Vec::new() }
     }
 
+    /// Keeps an order that is by falling column weight already.
+    pub fn sorted(dimension: usize, heavy_weights: Vec<u32>) -> Self {
+        Self { heavy_weights, ..Self::identity(dimension) }
+    }
+
     /// By falling column weight for `sliced`. The paper's formats keep the user's order, and so does
     /// a matrix without heavy columns, such as a transpose: its dense rows then read whole lines.
     pub fn new(matrix: &Matrix, format: Format) -> Self {

@@ -118,6 +118,10 @@ impl Band {
         self.columns.len()
     }
 
+    pub fn has_large_entries(&self) -> bool {
+        !self.large.is_empty()
+    }
+
     pub fn row(&self, row: usize) -> Row<'_> {
         Row { band: self, start: self.starts[row], end: self.starts[row + 1] }
     }

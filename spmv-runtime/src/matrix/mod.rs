@@ -1,7 +1,9 @@
 //! Sparse integer matrices on the host.
 
+mod assembly;
 mod band;
 mod census;
+mod stream;
 mod transpose;
 
 use std::{
@@ -11,9 +13,11 @@ use std::{
 
 use num_bigint::BigInt;
 use ptx_templates::Statistics;
-use rayon::prelude::*;
+use rayon::{iter::Either, prelude::*};
 
+pub(crate) use assembly::Assembly;
 pub(crate) use band::{BAND_ROWS, Band, Row};
+pub(crate) use stream::Lines;
 
 use crate::{Error, error::Result, subrows::SubRows};
 
@@ -35,6 +39,8 @@ struct Content {
     bands: Vec<Band>,
     census: OnceLock<census::Census>,
     sub_rows: OnceLock<Option<SubRows>>,
+    /// If present, it stands in for the bands. A back end never gets such a matrix.
+    stream: Option<stream::Stream>,
 }
 
 impl Matrix {
@@ -118,6 +124,7 @@ impl Matrix {
             bands,
             census: OnceLock::new(),
             sub_rows: OnceLock::new(),
+            stream: None,
         }))
     }
 
@@ -141,7 +148,11 @@ impl Matrix {
     /// # Panics
     /// If there is no such row.
     pub fn row(&self, row: usize) -> impl ExactSizeIterator<Item = (usize, i32)> + '_ {
-        self.stored_row(row).entries().map(|(column, coefficient)| (column as usize, coefficient))
+        let entries = match &self.0.stream {
+            None => Either::Left(self.stored_row(row).entries()),
+            Some(stream) => Either::Right(stream.row(row).into_iter()),
+        };
+        entries.map(|(column, coefficient)| (column as usize, coefficient))
     }
 
     /// The entries that [`Self::row`] leaves out, as (row, column, value) in order.
@@ -209,7 +220,8 @@ fn check_position((row, column): (usize, usize), (rows, columns): (usize, usize)
 
 impl PartialEq for Matrix {
     fn eq(&self, other: &Self) -> bool {
-        self.columns() == other.columns() && self.0.bands == other.0.bands
+        let (ours, theirs) = (&self.0, &other.0);
+        ours.columns == theirs.columns && ours.stream == theirs.stream && ours.bands == theirs.bands
     }
 }
 

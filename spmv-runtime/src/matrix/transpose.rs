@@ -9,6 +9,9 @@ use super::{BAND_ROWS, Band, Matrix};
 impl Matrix {
     /// The transpose, as a matrix of its own.
     pub fn transpose(&self) -> Self {
+        if let Some(stream) = &self.0.stream {
+            return stream.transpose();
+        }
         let ranges = self.column_ranges(rayon::current_num_threads());
         let mut bands: Vec<Band> =
             ranges.into_par_iter().flat_map_iter(|range| self.transpose_columns(range)).collect();

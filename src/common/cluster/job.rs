@@ -1,0 +1,88 @@
+//! The life of one rank of an MPI job.
+
+use std::{
+    hash::{DefaultHasher, Hash, Hasher},
+    sync::Arc,
+};
+
+use mpi::{Threading, topology::SimpleCommunicator, traits::*};
+use spmv_runtime::{
+    Backend, LoadOptions,
+    cluster::{self, Cluster},
+};
+
+use super::{ClusterFlags, transport::Mpi, watchdog::Watchdog};
+use crate::common::{Failure, Result};
+
+/// Whether `mpirun` or `srun` started this process. Alone, it leaves MPI untouched.
+pub fn is_launched() -> bool {
+    let names = ["OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK", "PMI_SIZE"];
+    names.iter().any(|name| std::env::var_os(name).is_some())
+}
+
+pub fn run(
+    flags: &ClusterFlags,
+    load: Result<LoadOptions>,
+    checkpoints: bool,
+    lead: impl FnOnce(LoadOptions) -> Result<()>,
+) -> Result<()> {
+    let started = mpi::initialize_with_threading(Threading::Serialized);
+    let Some((universe, Threading::Serialized | Threading::Multiple)) = started else {
+        return Err(Failure::Machine("this MPI library lacks MPI_THREAD_SERIALIZED".into()));
+    };
+    // Unwinding would take leave of the other ranks as if all were well.
+    let report = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        report(panic);
+        std::process::abort();
+    }));
+
+    let node = Node::survey(&universe.world());
+    let mpi = Arc::new(Mpi::new());
+    let _watchdog = Watchdog::start(&mpi, flags.rank_timeout, checkpoints)
+        .unwrap_or_else(|failure| mpi.give_up(&failure));
+    let joined = load.and_then(|load| {
+        let mut load = node.place(flags, load);
+        load.cluster = Cluster::join(mpi.clone(), &load, flags.split)?;
+        Ok(load)
+    });
+    match joined {
+        Ok(load) if load.cluster.is_some() => lead(load),
+        Ok(_) => Ok(()),
+        Err(failure) => mpi.give_up(&failure),
+    }
+}
+
+/// This rank among those on its machine.
+struct Node {
+    place: usize,
+    /// The ranks that may run on the same cores, this one included.
+    neighbours: usize,
+}
+
+impl Node {
+    fn survey(world: &SimpleCommunicator) -> Self {
+        let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+        let mut cores = DefaultHasher::new();
+        status.lines().find(|line| line.starts_with("Cpus_allowed:")).hash(&mut cores);
+        let (node, cores) = (world.split_shared(world.rank()), cores.finish());
+        let mut all = vec![0u64; node.size() as usize];
+        node.all_gather_into(&cores, &mut all[..]);
+        let neighbours = all.iter().filter(|&&other| other == cores).count();
+        Self { place: node.rank() as usize, neighbours }
+    }
+
+    /// Takes a card in turn, and a share of the cores unless `--threads` has set their number.
+    fn place(&self, flags: &ClusterFlags, mut load: LoadOptions) -> LoadOptions {
+        if !flags.devices.is_empty() {
+            load.device = flags.devices[self.place % flags.devices.len()];
+        } else if load.backend != Backend::Cpu {
+            load.device = (load.device + self.place) % cluster::cards().max(load.device + 1);
+        }
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        if rayon::current_num_threads() == cores {
+            load.threads = Some((cores / self.neighbours).max(1));
+        }
+        load
+    }
+}
