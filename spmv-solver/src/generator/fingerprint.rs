@@ -26,15 +26,18 @@ pub(super) struct Fingerprint<'a> {
     lambda: Vec<u64>,
 }
 
+/// Writes the element at three indices.
+type Reader<'a, T> = &'a (dyn Fn(usize, usize, usize, &mut [u64]) -> T + Sync);
+
 /// The sums Σ_inner Σ_j U_j(column `inner` of E) · weight(j, inner, output), for 1 ≤ j ≤ `order`.
 pub(super) struct Pairing<'a> {
     pub order: usize,
     pub inner: usize,
     pub outputs: usize,
     /// Given (j, row, inner), writes that element of E_j.
-    pub series: &'a (dyn Fn(usize, usize, usize, &mut [u64]) + Sync),
+    pub series: Reader<'a, ()>,
     /// Given (j, inner, output), writes the weight, or answers `false` if there is none.
-    pub weight: &'a (dyn Fn(usize, usize, usize, &mut [u64]) -> bool + Sync),
+    pub weight: Reader<'a, bool>,
 }
 
 impl<'a> Fingerprint<'a> {
