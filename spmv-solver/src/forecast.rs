@@ -10,20 +10,20 @@ use crate::{
     Blocks, Error,
     error::Result,
     generator,
-    ntt::InstructionSet,
     resources::{Bytes, GPU_CHECK_INTERVAL},
     round::MARGIN,
 };
 
 const LAUNCH_SECONDS: f64 = 8e-6;
 /// An entry's time, and what each byte that it gathers adds.
-const ENTRY_SECONDS: f64 = 2.4e-12;
-const BYTE_SECONDS: f64 = 0.069e-12;
+const ENTRY_SECONDS: f64 = 1.45e-12;
+const BYTE_SECONDS: f64 = 0.066e-12;
 /// Past a line of 128 bytes, only the bytes count.
-const LONG_BYTE_SECONDS: f64 = 0.0875e-12;
+const LONG_BYTE_SECONDS: f64 = 0.083e-12;
 /// The share 1 - `CACHED_ROWS` / N of the gathers also waits for the card's memory.
 const CACHED_ROWS: f64 = 1e6;
-const MISS_SECONDS: f64 = 3.6e-12;
+const MISS_SECONDS: f64 = 0.9e-12;
+const MISS_BYTE_SECONDS: f64 = 0.019e-12;
 /// A digit of a dense column, for each byte of an element.
 const DIGIT_SECONDS: f64 = 0.03e-12;
 /// A piece's latency, and the pieces in a product, of which the last is not hidden.
@@ -32,8 +32,6 @@ const CHUNKS: f64 = 4.0;
 /// The first rank's time for an entry, in all passes over the matrix, and for a byte that it checks.
 const READING_SECONDS: f64 = 60e-9;
 const CHECK_SECONDS: f64 = 0.5e-9;
-/// The generator's speed grows as the cores to this power.
-const SCALING: f64 = 0.85;
 
 /// What a solve is to run on.
 #[derive(Clone, Copy, Debug)]
@@ -153,7 +151,7 @@ impl Model<'_> {
     fn product_seconds(&self, width: usize, digits: f64, split: usize) -> f64 {
         let bytes = (width as u64 * self.footprint.element_bytes) as f64;
         let entry = (ENTRY_SECONDS + BYTE_SECONDS * bytes).max(LONG_BYTE_SECONDS * bytes)
-            + MISS_SECONDS * (1.0 - CACHED_ROWS / self.rows).max(0.0) * (bytes / 128.0).max(1.0);
+            + (MISS_SECONDS + MISS_BYTE_SECONDS * bytes) * (1.0 - CACHED_ROWS / self.rows).max(0.0);
         let work =
             self.size.matrix.entries as f64 * entry + self.rows * digits * bytes * DIGIT_SECONDS;
         let computing = LAUNCH_SECONDS + work / split as f64;
@@ -179,7 +177,6 @@ impl Model<'_> {
         let checks = (length / interval).ceil();
         let digits = ((n - maps + maps * bits.div_ceil(24)) as f64 / groups as f64).ceil();
         let search = generator::estimate(m, n, length as usize, bits);
-        let core_seconds = search.core_seconds / InstructionSet::fastest().cost;
 
         // With a split the file is streamed, and the first rank keeps only its own share.
         let held = 5.0 * entries / split as f64;
@@ -196,7 +193,7 @@ impl Model<'_> {
                 + interval * self.product_seconds(1, 0.0, split),
             sequence_seconds: length * self.product_seconds(width, 0.0, split)
                 + checks * block * CHECK_SECONDS,
-            generator_seconds: core_seconds / (hardware.cores as f64).powf(SCALING),
+            generator_seconds: search.reference_seconds(hardware.cores),
             evaluation_seconds: steps * self.product_seconds(1, digits, split),
             card_bytes: self.footprint.bytes(split, width),
             host_bytes: (peak + 2.0 * rows * maps as f64 * value) as u64,

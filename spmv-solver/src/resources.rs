@@ -83,10 +83,10 @@ impl Machine {
 
     fn seconds(&self, system: &System, blocks: Blocks) -> f64 {
         let (Blocks { m, n }, length) = (blocks, full_length(system, blocks));
-        let generator = generator::estimate(m, n, length, system.field.bits()).core_seconds;
+        let generator = generator::estimate(m, n, length, system.field.bits());
         length as f64 * self.product_seconds(system, n.div_ceil(self.groups), 0)
             + (system.rank_bound / n) as f64 * self.product_seconds(system, 1, n)
-            + generator / (self.threads as f64).powf(0.85)
+            + generator.seconds(self.threads)
     }
 
     /// A rough time for a product of `width` vectors, with `added` more entries a row.

@@ -31,9 +31,9 @@ mod tests;
 
 use crate::field::Field;
 
-pub(crate) use {check::check, estimate::estimate, progress::Progress, search::Search};
 #[cfg(test)]
-use {estimate::Estimate, fault::Fault};
+use fault::Fault;
+pub(crate) use {check::check, estimate::estimate, progress::Progress, search::Search};
 
 /// The largest m + n.
 pub(crate) const MAX_WIDTH: usize = 2048;

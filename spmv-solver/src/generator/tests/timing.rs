@@ -51,9 +51,10 @@ fn time_one_search() {
     let (wall, processor) = (start.elapsed(), processor_seconds() - processor);
     let (memory, start) = (megabytes("VmHWM:") - memory, Instant::now());
     assert!(check(sequence, &found, rng));
-    let Estimate { bytes, core_seconds } = estimate(m, n, length, bits);
+    let expected = estimate(m, n, length, bits);
+    let (bytes, seconds) = (expected.bytes, expected.seconds(rayon::current_num_threads()));
     println!(
-        "{choice} on {}, {} threads: {wall:.2?}, {processor:.2} core-s (estimate {core_seconds:.2}), \
+        "{choice} on {}, {} threads: {wall:.2?} (estimate {seconds:.2}), {processor:.2} core-s, \
          {memory:.0} MB (estimate {:.0}), check {:.2?}, longest silence {silence:.2?}, \
          quarters at {quarters:.1?}",
         set.name,
