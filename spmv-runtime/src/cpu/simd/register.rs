@@ -41,7 +41,10 @@ impl Register for u64 {
     const WORDS: usize = 1;
 
     methods! {
-        fn load(from: *const u64) -> Self = *from;
+        // Where there are vector kernels, this one is for comparison: a volatile load keeps the
+        // compiler from making it one of them. Elsewhere the compiler is welcome to.
+        fn load(from: *const u64) -> Self =
+            if cfg!(target_arch = "x86_64") { from.read_volatile() } else { *from };
         fn store(self, to: *mut u64) = *to = self;
         fn splat(word: u64) -> Self = word;
         fn add(self, other: Self) -> Self = self.wrapping_add(other);
