@@ -2,30 +2,29 @@
 //!
 //! The rows of a discrete logarithm matrix are sums of a few relations, and a relation goes into
 //! several rows. The rows of R are such common parts, which a product then computes only once.
+//! The patterns that rows show in the [`dense`] columns are sub-rows too.
 //!
 //! The identity holds over the integers, and elements live in a ring (modulo P, or modulo 2^(64 n)).
 //! So as long as R·v is not reduced modulo `l`, B·v + L·(R·v) is the very element that A·v is, even
 //! if R·v wraps: vectors grow by A's row norm, and A's plan and schedule hold unchanged.
 
+mod dense;
 mod group;
 mod search;
+mod seeds;
 #[cfg(test)]
 mod tests;
 
-use rayon::prelude::*;
+use crate::{Matrix, require_memory};
+use dense::Patterns;
 
-use crate::Matrix;
-use group::{Group, MAX_ROWS};
-use search::Residual;
-
-/// Columns of at most this weight seed the search.
-const MAX_SEED_WEIGHT: u32 = 128;
-/// Longer rows are left alone. With [`MAX_SEED_WEIGHT`], that keeps the search linear in the entries.
-const MAX_ROW_LENGTH: usize = 1024;
-/// How many seeds tell whether the search is worth starting.
-const PROBES: usize = 64;
-/// A search must save one entry in this many.
+/// A step must save one entry in this many.
 const LEAST_SAVING: u64 = 16;
+/// The search holds a loose copy of the matrix, its seeds' rows and then a compact copy.
+const BYTES_PER_ENTRY: u64 = 20;
+
+/// (column, coefficient).
+type Entries = Vec<(u32, i32)>;
 
 /// A = B + L·R. To multiply, append `inner`·v to v, and multiply that by `outer`.
 #[derive(Clone)]
@@ -38,54 +37,27 @@ pub(crate) struct SubRows {
 
 impl SubRows {
     /// Searches the `i32` entries of `matrix`. `row_cost` is what a row costs a back end, counted in
-    /// entries: a sub-row must save more than that. Gives nothing if there is little to save.
+    /// entries: a sub-row must save more than that. Gives nothing if there is little to save, or
+    /// too little memory to search in.
     pub fn find(matrix: &Matrix, row_cost: usize) -> Option<Self> {
-        let weights = matrix.column_weights();
-        let is_seed = |&column: &u32| (2..=MAX_SEED_WEIGHT).contains(&weights[column as usize]);
-        let mut seeds: Vec<u32> = (0..matrix.columns() as u32).filter(is_seed).collect();
-        seeds.par_sort_by_key(|&column| weights[column as usize]);
-        if !is_promising(matrix, &seeds, row_cost) {
+        require_memory(BYTES_PER_ENTRY * matrix.statistics().entries, "sub-rows").ok()?;
+        let found = search::relations(matrix, row_cost);
+        Self::with_dense_apart(matrix, found.as_ref(), row_cost).or(found)
+    }
+
+    /// Adds the patterns of the dense columns to what was `found`.
+    fn with_dense_apart(matrix: &Matrix, found: Option<&Self>, row_cost: usize) -> Option<Self> {
+        let outer = found.map_or(matrix, |found| &found.outer);
+        let patterns = Patterns::find(outer, matrix.columns(), row_cost)?;
+        let first = matrix.dimension().max(outer.columns());
+        if first + patterns.sub_rows.len() >= Matrix::MAX_DIMENSION {
             return None;
         }
-        let mut residual = Residual::new(matrix, &seeds);
-        let saved: usize = seeds.iter().map(|&seed| residual.extract(seed, row_cost)).sum();
-        if (saved as u64) * LEAST_SAVING < matrix.statistics().entries {
-            return None;
-        }
-        residual.finish()
+        let before = found.into_iter().flat_map(|Self { inner, .. }| {
+            (0..inner.rows()).map(|row| inner.stored_row(row).entries().collect())
+        });
+        let inner = before.chain(patterns.sub_rows.iter().cloned()).collect();
+        let inner = search::assemble(matrix.columns(), inner);
+        Some(Self { inner, outer: patterns.replace(outer, first) })
     }
-}
-
-/// Whether a row may take part. Its coefficients then stay far from overflow.
-fn is_eligible(row: crate::matrix::Row) -> bool {
-    row.len() <= MAX_ROW_LENGTH && row.norm() <= 1 << 20
-}
-
-/// Tries a sample of the seeds on the untouched matrix, at the price of one pass over its columns.
-fn is_promising(matrix: &Matrix, seeds: &[u32], row_cost: usize) -> bool {
-    let probes: Vec<u32> =
-        seeds.iter().copied().step_by(seeds.len().div_ceil(PROBES).max(1)).collect();
-    let mut is_probe = vec![false; matrix.columns()];
-    probes.iter().for_each(|&probe| is_probe[probe as usize] = true);
-    let hits = |row| {
-        let columns = matrix.stored_row(row).columns().iter();
-        columns.filter(|&&column| is_probe[column as usize]).map(move |&column| (column, row))
-    };
-    let mut hits: Vec<_> = (0..matrix.rows()).into_par_iter().flat_map_iter(hits).collect();
-    hits.sort_unstable();
-
-    let (mut group, mut saved, mut seen) = (Group::new(matrix.columns()), 0, 0);
-    for hits in hits.chunk_by(|a, b| a.0 == b.0) {
-        group.clear();
-        let rows = hits.iter().map(|hit| matrix.stored_row(hit.1));
-        for row in rows.filter(|&row| is_eligible(row)).take(MAX_ROWS) {
-            if let Some((_, sign @ (1 | -1))) = row.entries().find(|entry| entry.0 == hits[0].0) {
-                group.push(sign, row.entries());
-                seen += row.len();
-            }
-        }
-        saved += group.cover(row_cost).iter().map(|sub_row| sub_row.saving).sum::<usize>();
-    }
-    // A seed uncovers only one of the several relations in each of its rows.
-    saved > 0 && saved as u64 * 4 * LEAST_SAVING >= seen as u64
 }

@@ -3,19 +3,28 @@
 use rayon::prelude::*;
 
 use super::{
-    SubRows,
+    Entries, LEAST_SAVING, SubRows,
     group::{Group, MAX_ROWS},
-    is_eligible,
+    seeds::{is_eligible, is_promising, seeds},
 };
 use crate::{
     Matrix,
     matrix::{BAND_ROWS, Band},
 };
 
-type Entries = Vec<(u32, i32)>;
+/// The parts that rows have in common because they are sums of the same relations.
+pub(super) fn relations(matrix: &Matrix, row_cost: usize) -> Option<SubRows> {
+    let seeds = seeds(matrix);
+    if !is_promising(matrix, &seeds, row_cost) {
+        return None;
+    }
+    let mut residual = Residual::new(matrix, &seeds);
+    let saved: u64 = seeds.iter().map(|&seed| residual.extract(seed, row_cost) as u64).sum();
+    (saved * LEAST_SAVING >= matrix.statistics().entries).then(|| residual.finish())?
+}
 
 /// A = B + L·R at every moment, starting from B = A.
-pub(super) struct Residual {
+struct Residual {
     columns: usize,
     dimension: usize,
     /// [B | L] and R, by rising column.
@@ -27,7 +36,7 @@ pub(super) struct Residual {
 }
 
 impl Residual {
-    pub fn new(matrix: &Matrix, seeds: &[u32]) -> Self {
+    fn new(matrix: &Matrix, seeds: &[u32]) -> Self {
         let mut holders = vec![Vec::new(); matrix.columns()];
         for &seed in seeds {
             holders[seed as usize].reserve_exact(matrix.column_weights()[seed as usize] as usize);
@@ -52,7 +61,7 @@ impl Residual {
     }
 
     /// Takes out what the rows through `seed` have in common, and returns the saving.
-    pub fn extract(&mut self, seed: u32, row_cost: usize) -> usize {
+    fn extract(&mut self, seed: u32, row_cost: usize) -> usize {
         let signed = |row: u32| {
             let entries = &self.outer[row as usize];
             let sign = entries[entries.binary_search_by_key(&seed, |entry| entry.0).ok()?].1;
@@ -84,9 +93,9 @@ impl Residual {
     }
 
     /// Gives nothing if the columns would be too many.
-    pub fn finish(self) -> Option<SubRows> {
+    fn finish(self) -> Option<SubRows> {
         let columns = self.dimension + self.inner.len();
-        (columns <= Matrix::MAX_DIMENSION).then(|| SubRows {
+        (columns < Matrix::MAX_DIMENSION).then(|| SubRows {
             inner: assemble(self.columns, self.inner),
             outer: assemble(columns, self.outer),
         })
@@ -107,7 +116,7 @@ fn subtract(row: &[(u32, i32)], sign: i32, part: &[(u32, i32)]) -> Entries {
     out
 }
 
-fn assemble(columns: usize, mut rows: Vec<Entries>) -> Matrix {
+pub(super) fn assemble(columns: usize, mut rows: Vec<Entries>) -> Matrix {
     let band = |rows: &mut [Entries]| {
         let mut band = Band::with_capacity(rows.iter().map(Vec::len).sum());
         rows.iter_mut().for_each(|row| band.push_row(&mut std::mem::take(row)));

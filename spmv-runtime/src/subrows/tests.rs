@@ -3,7 +3,7 @@
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
-use super::SubRows;
+use super::{SubRows, search::relations};
 use crate::{Matrix, Synthetic, selftest::merged_rows};
 
 const ROW_COST: usize = 16;
@@ -51,8 +51,30 @@ fn extreme_rows_and_spare_columns_are_kept() {
 }
 
 #[test]
+fn dense_columns_lose_their_multiples() {
+    let matrix = Synthetic::new(20_000, 40, 1).unwrap().matrix().unwrap();
+    assert!(relations(&matrix, ROW_COST).is_none());
+    assert!(share_left(&matrix) < 0.97);
+    let multiples =
+        |matrix: &Matrix| matrix.statistics().entries - matrix.statistics().unit_entries;
+    let outer = SubRows::find(&matrix, ROW_COST).unwrap().outer;
+    assert!(4 * multiples(&outer) < multiples(&matrix));
+}
+
+#[test]
+fn patterns_take_the_extremes_of_a_byte_and_leave_the_rest() {
+    let values = [127, -127, 128, -128, i32::MIN];
+    for kinds in [2, values.len()] {
+        let row = |row: usize| (0..300).map(move |column| (column, values[(row + column) % kinds]));
+        assert!(share_left(&Matrix::from_rows(300, (0..400).map(row)).unwrap()) < 0.9);
+    }
+}
+
+#[test]
 fn matrices_without_the_structure_are_left_alone() {
-    let random = Synthetic::new(3000, 60, 1).unwrap().matrix().unwrap();
+    let rng = &mut ChaCha8Rng::seed_from_u64(1);
+    let row = |_| rand::seq::index::sample(rng, 3000, 60).into_iter().map(|column| (column, 1));
+    let random = Matrix::from_rows(3000, (0..3000).map(row)).unwrap();
     let diagonal = Matrix::from_triples(50, 50, (0..50).map(|at| (at, at, 1))).unwrap();
     for matrix in [random, diagonal, Matrix::from_triples(0, 0, []).unwrap()] {
         assert!(SubRows::find(&matrix, ROW_COST).is_none(), "{matrix:?}");
