@@ -1,21 +1,23 @@
 //! A matrix as the vector loop reads it. It serves blocks of every width.
 #![allow(unsafe_code)]
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use rayon::prelude::*;
 
 use super::{
     memory::Buffer,
-    simd::{LOOKAHEAD, MULTIPLES_PER_TURN, Shape, Streams, UNITS_PER_TURN},
+    simd::{COLUMN_SCALE, LOOKAHEAD, MULTIPLES_PER_TURN, Shape, Streams, UNITS_PER_TURN},
     team::Team,
 };
-use crate::{Matrix, error::Result};
+use crate::{Error, Matrix, error::Result};
 
 /// A tile ends at this many rows, so that its sums stay in the first-level cache,
 pub(super) const TILE_ROWS: usize = 64;
-/// or when it has this many entries, so that tiles take about equally long.
-const TILE_ENTRIES: usize = 2048;
+/// or when it has this many entries, so that tiles take about equally long: few enough for every
+/// thread to get many tiles, and enough to pay for claiming one.
+const TILE_ENTRIES: RangeInclusive<usize> = 2048..=8192;
+const MANY_TILES: usize = 1024;
 /// What a row costs beside its entries, in entries: padding, the ends of loops, and the fold.
 pub(super) const ROW_COST: usize = 16;
 /// The fewest entries that a thread lays out.
@@ -71,6 +73,12 @@ impl Rows {
         zero: u32,
         team: &mut Team,
     ) -> Result<Self> {
+        let reach = places[..matrix.columns()].iter().fold(zero, |most, &place| most.max(place));
+        if reach.checked_mul(COLUMN_SCALE).is_none() {
+            return Err(Error::Invalid(
+                "the CPU back end takes fewer than 2^30 rows and columns".into(),
+            ));
+        }
         let shape = |&row: &u32| shapes.get(row as usize).copied().flatten().unwrap_or_default();
         let ordered: Vec<Shape> = order.iter().map(shape).collect();
         let length = |at: usize| match shapes.get(order[at] as usize) {
@@ -90,7 +98,7 @@ impl Rows {
         });
         team.for_each(ends.0 / ENTRIES_PER_THREAD, parts, |(tile, (columns, coefficients))| {
             let (mut columns, mut coefficients) = (&mut **columns, &mut **coefficients);
-            columns.fill(zero);
+            columns.fill(zero * COLUMN_SCALE);
             for (at, &row) in order[tile.rows.clone()].iter().enumerate() {
                 let Some(&shape) = shapes.get(row as usize) else { continue };
                 let entries = matrix.stored_row(row as usize).entries();
@@ -104,7 +112,6 @@ impl Rows {
                 coefficients = &mut coefficients[shape.coefficients()..];
             }
         })?;
-        let reach = places[..matrix.columns()].iter().fold(zero, |most, &place| most.max(place));
         Ok(Self { shapes: ordered, columns, coefficients, tiles, reach: reach as usize + 1 })
     }
 
@@ -134,9 +141,11 @@ impl Rows {
 
 fn cut(shapes: &[Shape], length: impl Fn(usize) -> usize) -> Vec<Tile> {
     let (mut tiles, mut row, mut column, mut coefficient) = (Vec::new(), 0, 0, 0);
+    let total: usize = (0..shapes.len()).map(&length).sum();
+    let most = (total / MANY_TILES).clamp(*TILE_ENTRIES.start(), *TILE_ENTRIES.end());
     while row < shapes.len() {
         let (first, mut entries) = ((row, column, coefficient), 0);
-        while row < shapes.len() && row - first.0 < TILE_ROWS && entries < TILE_ENTRIES {
+        while row < shapes.len() && row - first.0 < TILE_ROWS && entries < most {
             entries += length(row);
             column += shapes[row].columns();
             coefficient += shapes[row].coefficients();
@@ -162,7 +171,7 @@ fn write_row(
     let mut next = [0, plus, plus + shape.plus as usize * UNITS_PER_TURN];
     for (column, coefficient) in entries {
         let group = usize::from(coefficient == 1) + 2 * usize::from(coefficient == -1);
-        columns[next[group]] = column;
+        columns[next[group]] = column * COLUMN_SCALE;
         if group == 0 {
             coefficients[next[0]] = coefficient;
         }
@@ -195,7 +204,8 @@ impl DenseRows {
             Shape { multiples, plus: 0, minus: 0, total: coefficients.iter().sum() }
         };
         let shapes = parts.map(shape).collect();
-        let columns = (0..length as u32).cycle().take(TILE_ROWS * length + LOOKAHEAD).collect();
+        let columns = (0..length as u32).map(|column| column * COLUMN_SCALE);
+        let columns = columns.cycle().take(TILE_ROWS * length + LOOKAHEAD).collect();
         Ok(Self { length, coefficients, shapes, columns })
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{MAX_WORDS, Numbers, Ring};
 use crate::cpu::{
     rows::{Rows, TILE_ROWS},
-    simd::{Gatherer, Instructions, Lane, MUST_NOT_WRAP, QUOTIENT_DIGIT_BITS, Sums},
+    simd::{Gatherer, Instructions, Lane, MUST_NOT_WRAP, QUOTIENT_DIGIT_BITS, Sums, prefetch_all},
 };
 
 /// A coordinate is the elements of all vectors side by side, then zeros up to `stride` words.
@@ -110,6 +110,10 @@ impl Format {
         sums: &mut Sums,
         out: &mut [u64],
     ) {
+        if prefetch {
+            // The fold writes these in a burst, which would otherwise wait for each line.
+            prefetch_all(out);
+        }
         self.gatherer.gather(rows.streams(tile), source, prefetch, sums);
         self.fold(sums, out);
         for (row, entries) in &rows.tiles()[tile].heavy {

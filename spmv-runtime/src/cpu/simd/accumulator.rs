@@ -76,3 +76,42 @@ impl<R: Register> Accumulator for Doubles<R> {
         fn store(self, low: *mut u64, _high: *mut u64) = self.0.store(low);
     }
 }
+
+#[cfg(target_arch = "x86_64")]
+pub(super) use digits::Digits;
+
+#[cfg(target_arch = "x86_64")]
+mod digits {
+    use std::arch::x86_64::*;
+
+    use super::{Accumulator, Register, methods};
+
+    /// Four words as eight digits, each summed in a lane of its own: an entry of ±1 takes a
+    /// widening load and one addition. It stores what [`super::Integers`] stores.
+    #[derive(Clone, Copy)]
+    pub(in super::super) struct Digits(__m512i);
+
+    impl Accumulator for Digits {
+        const WORDS: usize = 4;
+
+        methods! {
+            fn zero() -> Self = Self(Register::splat(0));
+            fn multiple(x: *const u64, factor: i32) -> Self = {
+                let centred = _mm512_xor_si512(Self::unit(x).0, Register::splat(1 << 31));
+                Self(_mm512_mul_epi32(centred, _mm512_set1_epi32(factor)))
+            };
+            fn settle(self, total: i64) -> Self =
+                Self(self.0.add(Register::splat((total << 31) as u64)));
+            fn unit(x: *const u64) -> Self = Self(_mm512_cvtepu32_epi64(Register::load(x)));
+            fn plus(self, other: Self) -> Self = Self(self.0.add(other.0));
+            fn minus(self, other: Self) -> Self = Self(self.0.sub(other.0));
+            fn store(self, low: *mut u64, high: *mut u64) = {
+                let order = _mm512_setr_epi64(0, 2, 4, 6, 1, 3, 5, 7);
+                let sorted = _mm512_permutexvar_epi64(order, self.0);
+                let above = _mm512_extracti64x4_epi64::<1>(sorted);
+                _mm512_castsi512_si256(sorted).add(above.shift_up()).store(low);
+                above.store(high);
+            };
+        }
+    }
+}

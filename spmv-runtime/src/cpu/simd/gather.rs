@@ -5,6 +5,9 @@ use super::accumulator::Accumulator;
 /// Entries that one turn of the loop takes: of ±1, and of other coefficients.
 pub(in crate::cpu) const UNITS_PER_TURN: usize = 4;
 pub(in crate::cpu) const MULTIPLES_PER_TURN: usize = 2;
+/// Streams hold columns times this. An element of four words is then at eight times that, which an
+/// instruction's address can say.
+pub(in crate::cpu) const COLUMN_SCALE: u32 = 4;
 /// How many entries ahead elements are prefetched. A stream of columns has as many to spare.
 pub(in crate::cpu) const LOOKAHEAD: usize = 256;
 /// The same for the stream itself, since the processor's own prefetcher stops at every 4 KiB.
@@ -122,21 +125,29 @@ unsafe fn elements<const N: usize>(
     let mut elements = [job.source; N];
     // SAFETY: as for `gather`.
     unsafe {
+        let offset =
+            |index| *columns.add(index) as usize * (8 / COLUMN_SCALE as usize * job.stride);
         prefetch(columns.wrapping_add(STREAM_LOOKAHEAD));
         if job.prefetch {
             for index in LOOKAHEAD..LOOKAHEAD + N {
-                let later = job.source.wrapping_add(*columns.add(index) as usize * job.stride);
+                let later = job.source.wrapping_byte_add(offset(index));
                 for line in 0..words.div_ceil(8) {
                     prefetch(later.wrapping_add(8 * line));
                 }
             }
         }
         for (index, element) in elements.iter_mut().enumerate() {
-            *element = element.add(*columns.add(index) as usize * job.stride);
+            *element = element.byte_add(offset(index));
         }
         *columns = columns.add(N);
     }
     elements
+}
+
+/// Asks for every line of `words`.
+#[inline]
+pub(in crate::cpu) fn prefetch_all(words: &[u64]) {
+    words.iter().step_by(8).for_each(|word| prefetch(word));
 }
 
 /// Into the second-level cache, which can wait for more lines at once than the first.

@@ -10,7 +10,9 @@ mod sets;
 use std::ops::Range;
 
 pub(super) use fold::{MAX_INTEGER_NORM, MUST_NOT_WRAP, QUOTIENT_DIGIT_BITS};
-pub(super) use gather::{LOOKAHEAD, MULTIPLES_PER_TURN, Shape, UNITS_PER_TURN};
+pub(super) use gather::{
+    COLUMN_SCALE, LOOKAHEAD, MULTIPLES_PER_TURN, Shape, UNITS_PER_TURN, prefetch_all,
+};
 use sets::{AVX2, AVX512, InstructionSet, Pass, SCALAR, SSE2};
 
 use crate::{Error, error::Result};
@@ -182,8 +184,8 @@ pub(super) struct Streams<'a> {
 
 impl<'a> Streams<'a> {
     /// # Safety
-    /// The slices hold at least what the shapes say, all of those columns are below `reach`, and
-    /// [`LOOKAHEAD`] more follow them.
+    /// The slices hold at least what the shapes say, each of those columns is [`COLUMN_SCALE`] times
+    /// one below `reach`, and [`LOOKAHEAD`] more follow them.
     pub unsafe fn new(
         shapes: &'a [Shape],
         columns: &'a [u32],

@@ -34,7 +34,7 @@ pub(super) struct InstructionSet {
 macro_rules! instruction_set {
     (
         $register:ty, features: [$($feature:tt),*], narrower: $narrower:expr,
-        integers: [$($integers:literal),*], doubles: [$($doubles:literal),*]
+        integers: [$($integers:literal),*], doubles: [$($doubles:literal),*] $(, half: $half:ty)?
     ) => {{
         $(#[target_feature(enable = $feature)])*
         unsafe fn pass<A: super::accumulator::Accumulator, const COUNT: usize>(job: &Job) {
@@ -66,7 +66,7 @@ macro_rules! instruction_set {
         InstructionSet {
             detect: || true $(&& is_x86_feature_detected!($feature))*,
             narrower: $narrower,
-            integers: &[$(Pass {
+            integers: &[$(Pass { words: WORDS / 2, registers: 1, gather: pass::<$half, 1> },)? $(Pass {
                 words: $integers * WORDS,
                 registers: $integers,
                 gather: pass::<Integers<$register>, $integers>,
@@ -103,7 +103,7 @@ pub(super) static AVX2: InstructionSet = instruction_set!(
 #[cfg(target_arch = "x86_64")]
 pub(super) static AVX512: InstructionSet = instruction_set!(
     std::arch::x86_64::__m512i, features: ["avx2", "avx512f"], narrower: Some(&AVX2),
-    integers: [1, 2, 3, 4], doubles: []
+    integers: [1, 2, 3, 4], doubles: [], half: super::accumulator::Digits
 );
 
 #[cfg(not(target_arch = "x86_64"))]
