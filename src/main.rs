@@ -20,9 +20,9 @@ mod verify;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{Parser, Subcommand, error::ErrorKind};
 
-use common::{Console, GlobalFlags, Result};
+use common::{Console, Failure, GlobalFlags, Result};
 
 /// Exact sparse linear algebra modulo a large prime, on GPUs and CPUs.
 #[derive(Parser)]
@@ -75,7 +75,18 @@ fn run(command: Command, console: &Console) -> Result<()> {
     }
 }
 
+/// A wrong value is reported like any other bad input, in one line.
+fn parse() -> Result<Cli> {
+    Cli::try_parse().map_err(|error| {
+        if error.kind() != ErrorKind::ValueValidation {
+            error.exit();
+        }
+        let text = error.to_string();
+        let cause = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+        Failure::Input(cause.trim_end().into())
+    })
+}
+
 fn main() -> ExitCode {
-    let Cli { command, global } = Cli::parse();
-    common::exit_status(global.start().and_then(|console| run(command, &console)))
+    common::exit_status(parse().and_then(|Cli { command, global }| run(command, &global.start()?)))
 }

@@ -7,7 +7,7 @@ use spmv_runtime::{
     Arithmetic, Backend, Matrix, Output, Reduction, Statistics, Tuning, require_memory,
 };
 
-use super::{Console, Failure, Result, values};
+use super::{Console, Result, threads, values};
 
 #[derive(Args)]
 #[command(next_help_heading = "General options")]
@@ -23,10 +23,7 @@ pub struct GlobalFlags {
 impl GlobalFlags {
     /// Starts the threads.
     pub fn start(&self) -> Result<Console> {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.unwrap_or(0));
-        pool.build_global().map_err(|error| {
-            Failure::Machine(format!("cannot start the threads: {error}: try a lower --threads"))
-        })?;
+        threads::start(self.threads)?;
         Ok(Console::new(self.quiet))
     }
 }

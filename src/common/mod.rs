@@ -6,6 +6,7 @@ mod failure;
 mod flags;
 mod problem;
 mod setup;
+mod threads;
 pub mod values;
 mod watch;
 

@@ -70,7 +70,17 @@ fn a_mistake_is_one_message_and_leaves_the_output_whole() {
         assert_eq!(run.stderr.lines().count(), 1, "{}", run.stderr);
         run.fails(2, parts);
     }
-    folder.spmv(&format!("apply --ell 91 --matrix {P30} --input u -o v")).fails(2, &["composite"]);
+    for (system, parts) in [
+        ("--ell 91", &["--ell", "composite"][..]),
+        ("--ell @u", &["u: line 2", "l alone"]),
+        ("--sm samples/p45.sm", &["p45.sm: line 1", "another matrix"]),
+        ("--ell 101 --sm samples/p30.sm", &["p30.sm: line 1", "another l"]),
+        ("--ell 101 --rhs u", &["u: line 327", "327 coordinates where 329"]),
+    ] {
+        let run = folder.spmv(&format!("solve --matrix {P30} {system} -o v"));
+        assert_eq!(run.stderr.lines().count(), 1, "{}", run.stderr);
+        run.fails(2, parts);
+    }
     assert_eq!(folder.read("v"), "earlier\n");
     assert_eq!(fs::read_dir(folder.path("")).unwrap().count(), files);
 }
@@ -82,11 +92,14 @@ fn what_cannot_fit_is_refused_under_a_memory_cap() {
     folder.write("huge", "1000000000 1000000000 M\n0 0 0\n");
     folder.write("tall", "5000000 1 M\n1 1 1\n0 0 0\n");
     folder.write("u", "1\n");
-    let capped = |command| folder.shell(&format!("ulimit -v 1000000; $SPMV --threads 2 {command}"));
+    let capped =
+        |command| folder.shell(&format!("ulimit -v 1000000; $SPMV --threads 32 {command}"));
+    assert!(capped("info --matrix samples/p45.sparse.bin").ok().contains("80219"));
     capped("info --matrix past").fails(2, &["past: line 1", "limit of 1073741824"]);
     capped("info --matrix huge").fails(3, &["huge", "memory"]);
     capped("apply --ell 2^1024-105 --matrix tall --input u").fails(3, &["memory"]);
     capped("bench --ell 2^521-1 --matrix tall").fails(3, &["memory"]);
+    capped("solve --ell 2^521-1 --matrix tall").fails(3, &["memory"]);
     capped("generate --rows 1000000000 -o a.bin").fails(3, &["memory"]);
 }
 

@@ -37,7 +37,10 @@ pub(super) fn write(maps: &Vectors, out: &mut dyn Write) -> io::Result<()> {
 
 pub(super) fn read(source: Source, ell: Option<&Ell>, rows: usize) -> Result<Vectors> {
     let mut text = Text::new(source)?;
-    let (origin, (number, line)) = (text.origin(), text.header()?.unwrap_or((1, Vec::new())));
+    let origin = text.origin();
+    let Some((number, line)) = text.header()? else {
+        return Err(origin.at_line(1, "the file is empty, and must begin with `rows maps l`"));
+    };
     let (maps, ell) = header(&line, ell, rows).map_err(|cause| origin.at_line(number, cause))?;
     let first = text.peek(lines::holds_data)?.map_or(number, |line| line.0);
     let table = Table::read(&mut text, &ell)?;
