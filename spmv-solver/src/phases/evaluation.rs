@@ -99,14 +99,13 @@ fn is_consistent(
     done: usize,
     block: &[u64],
 ) -> Result<bool> {
-    let Setting { system, round, projection, .. } = setting;
+    let Setting { system, round, .. } = setting;
     let (field, width, checks) = (&system.field, round.width, system.check_width());
     let (step, term) = (Polynomial::step(setting), round.blocks.n * checks * field.limbs());
     let (f, witness) = (&polynomial.coefficients.words, &polynomial.witness.words);
     let ahead = witness.len() / term - f.len() / step;
     let mut copy = powers.operator.upload(&system.vectors(width, block.to_vec())?)?;
-    let (seen, mix) =
-        (powers.sequence(&mut copy, ahead + 1, projection)?, Polynomial::mix(setting));
+    let (seen, mix) = (powers.sequence(&mut copy, ahead + 1, setting)?, Polynomial::mix(setting));
     let seen: Vec<_> = seen.chunks(seen.len() / (ahead + 1)).collect();
     Ok([0, ahead].into_iter().all(|j| {
         let terms = &witness[witness.len() - (j + done) * term..][..done * term];

@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use spmv_runtime::{Block, Dense, Kernel, LoadOptions, Matrix, Operator, Vectors};
 
+use super::Setting;
 use crate::{error::Result, journal::Reporter, preconditioner::Square};
 
 /// Loads operators, and keeps the last one from phase to phase and from round to round.
@@ -66,13 +67,20 @@ pub(super) struct Powers {
 
 impl Powers {
     /// X·v, X·B·v, ... for `steps` steps, as words.
-    pub fn sequence(&mut self, block: &mut Block, steps: usize, x: &Matrix) -> Result<Vec<u64>> {
-        let all = self.operator.sequence(block, steps * self.stride, x)?;
-        let term = x.rows() * all.width() * all.ell().limbs();
-        Ok(match self.stride {
+    pub fn sequence(
+        &mut self,
+        block: &mut Block,
+        steps: usize,
+        setting: &Setting<'_>,
+    ) -> Result<Vec<u64>> {
+        let (x, field) = (&setting.projection, &setting.system.field);
+        let all = self.operator.sequence(block, steps * self.stride, &x.parts)?;
+        let term = x.parts.rows() * block.width() * field.limbs();
+        let parts = match self.stride {
             1 => all.into_words(),
             stride => all.words().chunks(term).step_by(stride).flatten().copied().collect(),
-        })
+        };
+        Ok(x.join(field, parts, block.width()))
     }
 
     /// v = B·v + Y·F for each matrix F of `step` words in `f`.

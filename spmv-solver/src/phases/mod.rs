@@ -7,13 +7,14 @@
 mod evaluation;
 mod guard;
 mod krylov;
+mod projection;
 mod relations;
 mod sequence;
 
-use spmv_runtime::{Matrix, Vectors};
+use spmv_runtime::Vectors;
 
-use self::guard::Sealed;
 pub(crate) use self::{guard::Halt, krylov::Krylov, relations::Polynomial};
+use self::{guard::Sealed, projection::Projection};
 use crate::{
     Phase,
     checkpoint::Stage,
@@ -31,8 +32,7 @@ struct Setting<'a> {
     round: Round,
     seed: u64,
     square: Square,
-    /// X, one projection a row.
-    projection: Matrix,
+    projection: Projection,
 }
 
 impl Setting<'_> {
@@ -65,6 +65,7 @@ pub(crate) fn run(
     journal.reporter.progress(Phase::Preparation, 0, 1);
     let square = Square::new(system, round.preconditioner, random(Purpose::Preconditioner))?;
     let projection = random(Purpose::Projection).projection(system, &round)?;
+    let projection = Projection::new(projection, round.blocks.n)?;
     let setting = Setting { system, round, seed, square, projection };
     journal.reporter.go_on()?;
 

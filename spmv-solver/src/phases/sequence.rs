@@ -18,7 +18,7 @@ pub(super) fn extend(
     mut terms: Sealed,
     mut block: Sealed,
 ) -> std::result::Result<Sealed, Halt> {
-    let Setting { system, round, square, projection, .. } = setting;
+    let Setting { system, round, square, .. } = setting;
     let (n, length) = (round.blocks.n, round.length);
     let term = round.blocks.m * n * system.field.limbs();
     let mut done = terms.words.len() / term;
@@ -37,7 +37,7 @@ pub(super) fn extend(
             let (mut fresh, mut made) = (Vec::with_capacity(k * term), 0);
             while made < k && !journal.reporter.stopping {
                 made += pace.run(k - made, |steps| {
-                    fresh.extend(powers.sequence(&mut v, steps, projection)?);
+                    fresh.extend(powers.sequence(&mut v, steps, setting)?);
                     journal.reporter.products += steps * powers.stride;
                     Ok(())
                 })?;
@@ -109,7 +109,7 @@ impl Check {
         // With rⱼ = R·Fⱼ, c is Horner's rule on the few dense columns Xᵀ·R.
         let x = random.uniform(system, square.dimension, width);
         let (mix, f) = (random.uniform(system, m, width), random.uniform(system, k * width, width));
-        let mut columns = projection.transpose().reference_product(&mix)?;
+        let mut columns = projection.whole.transpose().reference_product(&mix)?;
         columns.resize(square.dimension);
         let mut powers = krylov.backward(square, k)?;
         let (mut c, columns) =
