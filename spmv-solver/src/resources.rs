@@ -14,8 +14,9 @@ use crate::{
     system::System,
 };
 
-/// The program, its threads and a GPU's driver.
+/// The bytes of the program and its threads, and those that a GPU's driver adds.
 const OVERHEAD: f64 = 16e6;
+const DRIVER: f64 = 150e6;
 pub(crate) const GPU_CHECK_INTERVAL: usize = 4096;
 
 pub(crate) struct Machine {
@@ -97,10 +98,9 @@ impl Machine {
         let bytes = (width * (8 * system.field.limbs()).next_multiple_of(16)) as f64;
         if self.gpu {
             // Gathers cost a request each, and nothing is gained past a line of 128 bytes.
-            8e-6 + entries * (2.4e-12 + 0.069e-12 * bytes).max(0.0875e-12 * bytes)
+            8e-6 + entries * (1.4e-12 + 0.062e-12 * bytes).max(0.0775e-12 * bytes)
         } else {
-            2e-6 + entries * (0.55e-9 + 0.022e-9 * bytes).max(0.026e-9 * bytes)
-                / self.threads as f64
+            2e-6 + entries * (0.4e-9 + 0.03e-9 * bytes).max(0.034e-9 * bytes) / self.threads as f64
         }
     }
 
@@ -131,7 +131,8 @@ impl Machine {
         let share = entries / self.split as f64;
         let held = if system.matrix.is_streamed() && stride == 1 { share } else { entries };
         let (matrix, layout) = (5.0 * held + 16.0 * system.side() as f64, 6.0 * share);
-        let base = OVERHEAD + matrix + 2.0 * (block + system.dense.width() as f64 * vector);
+        let overhead = OVERHEAD + if self.gpu { DRIVER } else { 0.0 };
+        let base = overhead + matrix + 2.0 * (block + system.dense.width() as f64 * vector);
         let loaded = base + if self.gpu { 0.0 } else { layout };
         let search = generator::estimate(m, n, length, system.field.bits()).bytes as f64;
         let relations = (length * n * (n + round.width)) as f64 * element;
