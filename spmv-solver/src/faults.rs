@@ -5,7 +5,10 @@ use std::ops::ControlFlow;
 use spmv_runtime::{Block, Kernel, Matrix, Operator, Vectors};
 
 use crate::{
-    Error, Event, Options, Problem, Solution, generator::Generator, journal::Journal, solve,
+    Error, Event, Options, Problem, Solution,
+    generator::{self, Generator, Search},
+    journal::Journal,
+    solve,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,6 +16,7 @@ pub(crate) enum Site {
     SequenceBlock,
     FreshTerms,
     KeptTerms,
+    GeneratorPart,
     Relation,
     EvaluationBlock,
 }
@@ -60,6 +64,13 @@ pub(crate) fn in_sequence(
         flip_block(operator, block);
     }
     flip(journal, Site::FreshTerms, step, terms);
+}
+
+pub(crate) fn in_search<'a>(journal: &mut Journal<'_>, search: Search<'a>) -> Search<'a> {
+    match strikes(journal, Site::GeneratorPart, 0) {
+        true => search.with_fault(generator::Fault::Residual(0)),
+        false => search,
+    }
 }
 
 pub(crate) fn in_generator(journal: &mut Journal<'_>, mut generator: Generator) -> Generator {
@@ -113,6 +124,7 @@ fn a_flipped_bit_is_caught_in_its_phase_and_changes_nothing() {
                 "the sequence failed its check at step 112: going back to step 56",
             ),
             (Site::KeptTerms, 70, "data in memory failed its check"),
+            (Site::GeneratorPart, 0, "a part of the generator failed its check"),
             (Site::Relation, 0, "the generator failed its check"),
             (Site::EvaluationBlock, 1, "the evaluation failed its check"),
             (Site::EvaluationBlock, 99, "the evaluation failed its check"),

@@ -32,7 +32,7 @@ mod tests;
 use crate::field::Field;
 
 #[cfg(test)]
-use fault::Fault;
+pub(crate) use fault::Fault;
 pub(crate) use {check::check, estimate::estimate, progress::Progress, search::Search};
 
 /// The largest m + n.

@@ -136,6 +136,8 @@ fn search(
         journal.reporter.note(format!("{error}: finding the generator anew"));
     }
     let search = resumed.and_then(Result::ok).unwrap_or_else(|| Search::new(sequence));
+    #[cfg(test)]
+    let search = crate::faults::in_search(journal, search);
     let (mut halt, mut shown, mut failed) = (None, None, 0);
     let mut observe = |progress: &generator::Progress<'_>| {
         let done = (progress.fraction() * SHARES as f64) as usize;
