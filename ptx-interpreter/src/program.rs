@@ -57,7 +57,11 @@ impl Kernel {
     /// granules finds the same races as tracking bytes.
     pub fn granule(&self, space: Space) -> Option<usize> {
         let width = |instruction: &Instruction| match &instruction.operation {
-            Operation::Store { access, .. } if access.space == space => Some(access.bytes()),
+            Operation::Store { access, .. } | Operation::StartCopy([access, _])
+                if access.space == space =>
+            {
+                Some(access.bytes())
+            }
             _ => None,
         };
         self.code.iter().filter_map(width).min()
@@ -90,11 +94,12 @@ pub(crate) enum Operation {
     Parameter { to: Register, index: usize },
     Load { access: Access, to: Box<[Register]>, bits: u32 },
     Store { access: Access, from: Box<[Source]> },
+    StartCopy([Access; 2]),
+    AwaitCopies,
     Collective { members: Source, kind: Collective },
     Branch { target: usize, uniform: bool },
     Barrier,
     Exit,
-    Nothing,
 }
 
 /// A link of a carry chain: `a + c` or `a - c`, or `product(a, b) + c`.
@@ -115,7 +120,7 @@ pub(crate) enum Space {
     Shared,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Access {
     pub space: Space,
     pub base: Source,

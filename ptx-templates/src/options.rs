@@ -25,7 +25,7 @@ pub struct Options {
     pub arch: Arch,
     /// Threads in a block: a multiple of 32, up to 1024.
     pub block_threads: Option<u32>,
-    /// Bytes of shared memory in which `sliced` keeps the heaviest columns' elements.
+    /// Bytes of shared memory in which `sliced` keeps a tile of heavy columns' elements.
     pub hot_bytes: Option<u32>,
 }
 
@@ -147,7 +147,8 @@ impl Arch {
         TARGETS.iter().find(|target| target.0 == self.0).map_or("8.8", |target| target.1)
     }
 
-    pub(crate) fn has_cache_policies(self) -> bool {
+    /// Whether it has cache policies and asynchronous copies.
+    pub(crate) fn is_ampere_or_later(self) -> bool {
         self.0 >= 80
     }
 }

@@ -1,6 +1,7 @@
 //! Runs a launch: one block after another and, between barriers, one warp after another.
 
 mod collective;
+mod copy;
 mod global;
 mod registers;
 mod shared;

@@ -30,7 +30,8 @@ impl Warp<'_> {
                 self.load(machine, access, to, bits, mask)?;
             }
             Operation::Store { ref access, ref from } => self.store(machine, access, from, mask)?,
-            Operation::Nothing => {}
+            Operation::StartCopy(accesses) => self.start_copy(machine, accesses, mask)?,
+            Operation::AwaitCopies => self.await_copies(machine, mask)?,
             Operation::Collective { .. }
             | Operation::Branch { .. }
             | Operation::Barrier

@@ -18,7 +18,7 @@ macro_rules! with_width {
 }
 
 /// What each lane loads or stores, as a little-endian number.
-type Data = [u128; 32];
+pub(super) type Data = [u128; 32];
 
 impl Warp<'_> {
     pub fn load(
@@ -65,7 +65,7 @@ impl Warp<'_> {
         with_width!(access.bytes(), scatter(machine, access, self.index, mask, &addresses, &data))
     }
 
-    fn addresses(&self, access: &Access, mask: u32) -> Outcome<Lanes> {
+    pub fn addresses(&self, access: &Access, mask: u32) -> Outcome<Lanes> {
         self.registers.read(access.policy, mask)?;
         let keep = ones(if access.space == Space::Shared { 32 } else { 64 });
         let bases = self.registers.read(access.base, mask)?;
@@ -73,7 +73,7 @@ impl Warp<'_> {
     }
 }
 
-fn gather<const N: usize>(
+pub(super) fn gather<const N: usize>(
     machine: &mut Machine,
     access: &Access,
     warp: u32,
@@ -96,7 +96,7 @@ fn gather<const N: usize>(
     })
 }
 
-fn scatter<const N: usize>(
+pub(super) fn scatter<const N: usize>(
     machine: &mut Machine,
     access: &Access,
     warp: u32,

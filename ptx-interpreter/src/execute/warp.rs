@@ -1,5 +1,6 @@
 //! Control flow within a warp: the lanes that are furthest behind run first, and so rejoin the rest.
 
+use super::copy::Pending;
 use super::registers::Registers;
 use super::{MAX_STEPS, Machine, Outcome, collective, fault};
 use crate::program::{Kernel, Operation, Source, ones};
@@ -17,6 +18,7 @@ pub(super) struct Warp<'a> {
     pub registers: Registers<'a>,
     /// The instruction that is running, or to blame.
     pub place: usize,
+    pub copies: Vec<Pending>,
     /// The lanes that exist and have not exited.
     alive: u32,
     /// Lanes that can run, by falling place.
@@ -30,13 +32,23 @@ pub(super) struct Warp<'a> {
 impl<'a> Warp<'a> {
     pub fn new(kernel: &'a Kernel, index: u32) -> Self {
         let (registers, ready, parked) = (Registers::new(kernel), Vec::new(), Vec::new());
-        Self { index, registers, place: 0, alive: 0, ready, parked, at_barrier: 0 }
+        Self {
+            index,
+            registers,
+            place: 0,
+            copies: Vec::new(),
+            alive: 0,
+            ready,
+            parked,
+            at_barrier: 0,
+        }
     }
 
     pub fn start(&mut self, grid: [u32; 2], block: [u32; 2], threads: u32) {
         let first = 32 * self.index;
         self.alive = ones((threads - first).min(32)) as u32;
         self.registers.forget_all();
+        self.copies.clear();
         // Each special register's value in lane 0, and its step from one lane to the next.
         let (x, y) = ([block[0], grid[0]], [block[1], grid[1]]);
         let special =

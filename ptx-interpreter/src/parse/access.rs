@@ -1,4 +1,4 @@
-//! Decodes `ld` and `st`.
+//! Decodes `ld`, `st` and `cp.async`.
 
 use super::body::Body;
 use super::tokens::Parsed;
@@ -31,6 +31,18 @@ impl Body<'_, '_> {
             access.policy = if hinted { self.next_source(64)? } else { ZERO };
             Ok(Operation::Store { access, from: from.into() })
         }
+    }
+
+    pub fn copy(&mut self) -> Parsed<Operation> {
+        let ty = Type { kind: Kind::Bits, bits: 32 };
+        let mut accesses =
+            [describe(false, "shared.v4", ty)?.0, describe(true, "global.v4", ty)?.0];
+        for access in &mut accesses {
+            self.address(access)?;
+            self.tokens.expect(",")?;
+        }
+        self.tokens.expect("16")?;
+        Ok(Operation::StartCopy(accesses))
     }
 
     fn address(&mut self, access: &mut Access) -> Parsed<()> {

@@ -26,9 +26,10 @@ impl Body<'_, '_> {
             "vote.sync.any.pred" => self.vote(Vote::Any, 1),
             "vote.sync.all.pred" => self.vote(Vote::All, 1),
             "vote.sync.ballot.b32" => self.vote(Vote::Ballot, 32),
-            "griddepcontrol.wait" | "griddepcontrol.launch_dependents" => Ok(Operation::Nothing),
-            "createpolicy.fractional.L2::evict_first.b64"
-            | "createpolicy.fractional.L2::evict_last.b64" => self.policy(),
+            "cp.async.cg.shared.global" => self.copy(),
+            "cp.async.wait_all" => Ok(Operation::AwaitCopies),
+            "createpolicy.fractional.L2::evict_first.b64" => self.policy(),
+            "createpolicy.range.L2::evict_last.L2::evict_first.b64" => self.range_policy(),
             "mov.b64" if self.tokens.peek() == "{" => {
                 let to = self.vector(2, |body| body.register_or_sink(32))?;
                 Ok(Operation::Unpack { to: [to[0], to[1]], from: self.next_source(64)? })
@@ -130,6 +131,17 @@ impl Body<'_, '_> {
         }
         let function = arithmetic::pack;
         Ok(Operation::Compute { function, to, bits: 64, from: [ZERO; 3], divides: false })
+    }
+
+    /// The address is never read, and the sizes need only be set.
+    fn range_policy(&mut self) -> Parsed<Operation> {
+        let to = self.register(64)?;
+        self.tokens.expect(",")?;
+        self.tokens.expect("[")?;
+        let start = self.source(64)?;
+        self.tokens.expect("]")?;
+        let from = [start, self.next_source(32)?, self.next_source(32)?];
+        Ok(Operation::Compute { function: arithmetic::pack, to, bits: 64, from, divides: false })
     }
 
     fn shuffle(&mut self, mode: Shuffle) -> Parsed<Operation> {

@@ -112,3 +112,15 @@ fn global_races_trap() {
     let error = run_blocks("ld.param.u64 %out, [output];", 2, &[[0; 3]; 2]).unwrap_err();
     assert!(error.to_string().contains("global race"), "{error}");
 }
+
+#[test]
+fn a_copy_lands_at_its_wait() {
+    let copy = "mov.u32 %r2, scratch; mad.lo.u32 %r2, %t, 16, %r2; \
+        cp.async.cg.shared.global [%r2], [%in], 16;";
+    let (wait, read) = ("cp.async.wait_all;", "ld.shared.u64 %d, [scratch+8];");
+    let run = |steps: &[&str]| run_blocks(&steps.join(" "), 1, &[[0, 7, 0], [0, 8, 0]]);
+    assert_eq!(run(&[copy, wait, "bar.sync 0;", read]), Ok(vec![7, 7]));
+    assert_eq!(run(&[copy, "bar.sync 0;", read]), Ok(vec![!7, !7]));
+    traps(2, &[copy, "bar.sync 0;", wait, read].join(" "), "shared race with a write");
+    traps(2, &[copy, wait, "bar.sync 0;", read, copy].join(" "), "shared race with a read");
+}

@@ -40,7 +40,7 @@ fn lanes_rejoin_after_loops_of_their_own_length() {
 fn a_shuffle_waits_for_lanes_that_come_from_further_on() {
     let body = "setp.lt.u32 %p, %t, 7; mov.u32 %r1, 0; @%p bra aside; \
         back: shfl.sync.idx.b32 %r1, %r1, 2, 31, -1; bra.uni done; \
-        aside: mov.u32 %r1, 9; bra back; done: griddepcontrol.wait;";
+        aside: mov.u32 %r1, 9; bra back; done: cp.async.wait_all;";
     gives(32, body, |_| 9);
 }
 

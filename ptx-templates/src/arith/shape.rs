@@ -7,8 +7,10 @@
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Shape {
     pub words_per_lane: u32,
-    /// Lanes to an element. The words that they hold beyond the plan's `n` are zero.
+    /// Lanes to an element. The words that they hold beyond the plan's `n` mean nothing.
     pub lanes: u32,
+    /// Those of them whose sectors have any of the plan's words.
+    pub fetching_lanes: u32,
     pub vectors: u32,
     pub vectors_per_pass: u32,
 }
@@ -24,7 +26,19 @@ impl Shape {
         let (lanes, vectors) = (words.div_ceil(words_per_lane) as u32, vectors as u32);
         let fits = |count: &u32| vectors.is_multiple_of(*count) && count * lanes <= most_lanes;
         let vectors_per_pass = (1..=32).rfind(fits).unwrap_or(1);
-        Self { words_per_lane: words_per_lane as u32, lanes, vectors, vectors_per_pass }
+        let words_per_lane = words_per_lane as u32;
+        Self { words_per_lane, lanes, fetching_lanes: lanes, vectors, vectors_per_pass }
+    }
+
+    /// For lanes of 16 bytes: pads a row shorter than a cache line until it divides one. The card
+    /// serves eight such lanes at a time, and a team that straddles two eights, or a row that
+    /// straddles two lines, costs two requests.
+    pub(crate) fn dividing_a_line(self) -> Self {
+        let lanes = self.lanes.next_power_of_two();
+        if !8u32.is_multiple_of(lanes * self.vectors) {
+            return self;
+        }
+        Self { lanes, fetching_lanes: self.lanes.next_multiple_of(2).min(lanes), ..self }
     }
 
     pub fn lane_bytes(self) -> u32 {

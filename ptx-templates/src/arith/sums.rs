@@ -19,10 +19,14 @@ impl Sums {
     }
 
     /// sums += coefficient · element.
+    ///
+    /// The assembler fuses each product and sum to one instruction. Given a run of `mad.wide` in
+    /// their place, it takes them apart into twice as many.
     pub fn addmul(&self, f: &mut Function, element: &Digits, coefficient: impl Into<Value<S32>>) {
         let coefficient = coefficient.into();
         for (&sum, &digit) in self.0.iter().zip(&element.0) {
-            f.accumulate(sum, digit, coefficient);
+            let product = f.mul_wide(digit, coefficient);
+            f.increase(sum, product);
         }
     }
 

@@ -7,7 +7,8 @@ use crate::ptx::{Compare, Function, Integer, Pred, Reg, Space, U32, U64, Value};
 /// and take part in shuffles, but they never store.
 pub(crate) struct Team {
     pub shape: Shape,
-    /// The team within the warp.
+    /// The lane, and its team, within the warp.
+    pub lane: Reg<U32>,
     pub index: Reg<U32>,
     /// False in idle lanes.
     pub active: Reg<Pred>,
@@ -50,6 +51,7 @@ impl Team {
         });
         Self {
             shape,
+            lane: f.name("lane", lane),
             index: f.name("team", index),
             active: f.name("active", active),
             vector: f.name("vector", vector),
@@ -80,13 +82,45 @@ impl Team {
         if self.shape.lanes == 1 {
             return own[index];
         }
-        let source = f.add(self.first_lane, (index / own.len()) as u32);
-        f.read_lane(own[index % own.len()], source)
+        let (item, part) = (own[index % own.len()], (index / own.len()) as u32);
+        if self.shape.lanes.is_power_of_two() {
+            return f.read_in_run(item, part, self.shape.lanes);
+        }
+        let source = f.add(self.first_lane, part);
+        f.read_lane(item, source)
+    }
+
+    /// Adds up `own` over the element's lanes by `add`, and returns the total in all of them.
+    pub fn total<const N: usize>(
+        &self,
+        f: &mut Function,
+        own: [Reg<U64>; N],
+        add: impl Fn(&mut Function, [Reg<U64>; N], [Reg<U64>; N]),
+    ) -> [Reg<U64>; N] {
+        for distance in (0..5).map(|power| 1 << power).take_while(|&it| it < self.shape.lanes) {
+            let theirs = own.map(|word| f.read_higher(word, distance));
+            let exists = f.compare(self.part, Compare::Less, self.shape.lanes - distance);
+            f.guarded(exists, |f| add(f, own, theirs));
+        }
+        own.map(|word| self.broadcast(f, &[word], 0))
     }
 
     /// Moves a pointer to a block of vectors to this lane's bytes of its first row.
     pub fn enter(&self, f: &mut Function, vectors: Reg<U64>) {
         f.accumulate(vectors, self.byte, 1);
+    }
+
+    /// The same, except that lanes of pure padding reread the last lane before them, and so fetch no
+    /// sector of their own. What they compute is never used.
+    pub fn enter_to_gather(&self, f: &mut Function, vectors: Reg<U64>) {
+        if self.shape.fetching_lanes == self.shape.lanes {
+            return self.enter(f, vectors);
+        }
+        let part = f.min(self.part, self.shape.fetching_lanes - 1);
+        let beyond = f.sub(self.part, part);
+        let beyond = f.mul(beyond, self.shape.lane_bytes());
+        let byte = f.sub(self.byte, beyond);
+        f.accumulate(vectors, byte, 1);
     }
 
     /// The address of the lane's bytes of `row`, from a pointer moved by [`Self::enter`].

@@ -8,8 +8,9 @@ pub const MAX_VECTORS: usize = 4096;
 
 /// More than this starves the L1 cache, through which the other columns come.
 const DEFAULT_HOT_BYTES: u32 = 160 << 10;
-/// Longer rows of a block gain nothing from shared memory: too few of them fit.
-const LONGEST_HOT_ROW: u32 = 48;
+/// Leaves each thread 72 registers. With the 64 of a full block, a long reduction spills.
+const SLICED_BLOCK_THREADS: u32 = 896;
+const LINE_BYTES: u32 = 128;
 /// Every card gives a block this much shared memory.
 const PORTABLE_SHARED_BYTES: u32 = 48 << 10;
 
@@ -34,14 +35,13 @@ impl Geometry {
         // The variant can be written with any number in it; only names have been checked.
         format.to_string().parse::<Format>()?;
         let shape = match format {
-            Format::Sliced => Shape::new(n, 2, vectors, 32),
+            Format::Sliced => Shape::new(n, 2, vectors, 32).dividing_a_line(),
             Format::CsrVectorSequential => Shape::new(n, n, vectors, 1),
             _ => Shape::new(n, 1, vectors, 32),
         };
         let hot_bytes = match (format, options.hot_bytes) {
             (Format::Sliced, _) if shape.passes() > 1 => 0,
-            (Format::Sliced, Some(bytes)) => bytes,
-            (Format::Sliced, None) if shape.row_bytes() <= LONGEST_HOT_ROW => DEFAULT_HOT_BYTES,
+            (Format::Sliced, bytes) => bytes.unwrap_or(DEFAULT_HOT_BYTES),
             (_, None | Some(0)) => 0,
             (_, Some(_)) => {
                 let message = format!("{format} has no hot columns: use the kernel sliced");
@@ -50,7 +50,12 @@ impl Geometry {
         };
         let mut geometry = Self { format, arch: options.arch, shape, block_threads: 0, hot_bytes };
         let most = (PORTABLE_SHARED_BYTES / geometry.shared_bytes_per_warp().max(1)).min(32) * 32;
-        let usual = if format == Format::Sliced { 1024 } else { 256 };
+        let usual = match format {
+            // Long rows want the most gathers in flight, and a short reduction has the registers.
+            Format::Sliced if shape.lanes <= 2 && shape.row_bytes() >= LINE_BYTES => 1024,
+            Format::Sliced => SLICED_BLOCK_THREADS,
+            _ => 256,
+        };
         geometry.block_threads = options.block_threads.unwrap_or(usual.min(most));
         if !geometry.block_threads.is_multiple_of(32)
             || !(32..=most).contains(&geometry.block_threads)

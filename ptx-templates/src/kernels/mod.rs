@@ -19,7 +19,7 @@ pub use crate::arith::{MAX_PIECE_NORM, Shape};
 pub use dense::{DENSE_FRACTION_BITS, dense_rows_per_team};
 pub use geometry::{Geometry, MAX_VECTORS};
 pub use product::NO_SLOT;
-pub use sliced::{SLICED_COEFFICIENT_BITS, SLICED_COLUMN_BITS};
+pub use sliced::entries as sliced_entries;
 
 use crate::{Format, Improvements, Plan, ptx};
 use product::Product;

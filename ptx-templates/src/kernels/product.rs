@@ -18,7 +18,7 @@ pub(super) struct Product<'a> {
     pub whole_input: Reg<U64>,
     input: Reg<U64>,
     output: Reg<U64>,
-    reduce: Reg<Pred>,
+    pub reduce: Reg<Pred>,
     /// A size whose meaning is the format's.
     pub count: Reg<U32>,
     arrays: Vec<Reg<U64>>,
@@ -39,8 +39,7 @@ impl<'a> Product<'a> {
         let arrays = arrays.iter().map(|name| f.pointer(name)).collect();
         let team = Team::new(&mut f, geometry.shape);
         let input = f.variable("own_input", whole_input);
-        team.enter(&mut f, input);
-        team.enter(&mut f, output);
+        team.enter_to_gather(&mut f, input);
         (f, Self { plan, geometry, team, whole_input, input, output, reduce, count, arrays })
     }
 
@@ -57,15 +56,26 @@ impl<'a> Product<'a> {
 
     /// Finishes `sums` and stores them in the output's row `slot`. The whole warp must get here.
     pub fn store(&self, f: &mut Function, sums: &Sums, slot: Reg<U32>) {
-        let digits = arith::finish(f, self.plan, &self.team, sums, self.reduce);
+        let digits = self.finish(f, sums, self.reduce);
+        self.store_digits(f, Space::GLOBAL, &digits, slot);
+    }
+
+    /// The first half of [`Self::store`].
+    pub fn finish(&self, f: &mut Function, sums: &Sums, reduce: Reg<Pred>) -> Digits {
+        arith::finish(f, self.plan, &self.team, sums, reduce)
+    }
+
+    /// The second half.
+    pub fn store_digits(&self, f: &mut Function, space: Space<U64>, x: &Digits, slot: Reg<U32>) {
         f.comment("Store the result.");
         let wanted = f.compare(slot, Compare::Unequal, NO_SLOT);
         let wanted = f.both(wanted, self.team.active);
         let address = self.team.row(f, self.output, slot);
-        f.guarded(wanted, |f| f.store(Space::GLOBAL, (address, 0), &digits.0));
+        self.team.enter(f, address);
+        f.guarded(wanted, |f| f.store(space, (address, 0), &x.0));
     }
 
-    /// The same for one result that is spread over all teams.
+    /// [`Self::store`] for one result that is spread over all teams.
     pub fn store_total(&self, f: &mut Function, sums: &Sums, slot: Reg<U32>) {
         sums.add_across_warp(f, &self.team);
         let first = f.compare(self.team.index, Compare::Equal, 0);
@@ -84,6 +94,9 @@ impl<'a> Product<'a> {
 pub(super) fn warp_in_grid(f: &mut Function, geometry: &Geometry) -> Reg<U32> {
     let (thread, block) = (f.special("tid.x"), f.special("ctaid.x"));
     let in_block = f.shift_right(thread, 5);
+    // The shuffle changes nothing, but shows the assembler that the lanes agree and never diverge.
+    let first_lane = f.variable("zero", 0);
+    let in_block = f.read_lane(in_block, first_lane);
     let warp = f.mul_add(block, geometry.block_warps(), in_block);
     f.name("warp", warp)
 }

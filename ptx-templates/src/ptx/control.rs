@@ -49,6 +49,11 @@ impl Function {
         });
     }
 
+    /// At the top of a loop's body: tells the assembler not to unroll it.
+    pub fn keep_rolled(&mut self) {
+        self.emit(".pragma", [Argument::Text("\"nounroll\"".into())]);
+    }
+
     fn label(&mut self, name: &'static str) -> String {
         self.labels.push(name);
         match self.labels.iter().filter(|&&label| label == name).count() {

@@ -2,7 +2,7 @@
 
 use super::{
     Function,
-    value::{Argument, Integer, Narrow, Pred, Reg, U32, U64, Value},
+    value::{Argument, Integer, Narrow, Operand, Pred, Reg, U32, U64, Value},
 };
 
 #[derive(Clone, Copy)]
@@ -60,6 +60,11 @@ impl Function {
         self.compute(format!("mad.wide.{}", T::NAME), [x.into(), y.into().into(), z.into().into()])
     }
 
+    /// The full product.
+    pub fn mul_wide<T: Narrow>(&mut self, x: Reg<T>, y: impl Into<Value<T>>) -> Reg<T::Wide> {
+        self.compute(format!("mul.wide.{}", T::NAME), [x.into(), y.into().into()])
+    }
+
     /// sum += x·y with the full product.
     pub fn accumulate<T: Narrow>(&mut self, sum: Reg<T::Wide>, x: Reg<T>, y: impl Into<Value<T>>) {
         let arguments = [sum.into(), x.into(), y.into().into(), sum.into()];
@@ -75,6 +80,12 @@ impl Function {
         self.compute(format!("shr.{}", T::NAME), [x.into(), Value::<U32>::from(bits).into()])
     }
 
+    /// `count` bits from bit `first` on, extended as the type's signedness says.
+    pub fn bits<T: Integer>(&mut self, x: Reg<T>, first: u32, count: u32) -> Reg<T> {
+        let [first, count] = [first, count].map(|number| Value::<U32>::from(number).into());
+        self.compute(format!("bfe.{}", T::NAME), [x.into(), first, count])
+    }
+
     /// Truncates, or extends as the source's signedness says.
     pub fn convert<To: Integer, From: Integer>(&mut self, x: Reg<From>) -> Reg<To> {
         self.compute(format!("cvt.{}.{}", To::NAME, From::NAME), [x.into()])
@@ -86,6 +97,16 @@ impl Function {
         let halves = [self.register(), self.register()];
         self.emit("mov.b64", [Argument::Vector(vec![halves[0].0, halves[1].0]), word.into()]);
         halves
+    }
+
+    /// [`Self::split`] for what may be a constant.
+    pub(super) fn halves(&mut self, word: Value<U64>) -> [Value<U32>; 2] {
+        match word.0 {
+            Operand::Constant(word) => [word as u32, (word >> 32) as u32].map(Value::from),
+            Operand::Register(at) => {
+                self.split::<U32>(Reg(at, Default::default())).map(Value::from)
+            }
+        }
     }
 
     pub fn join<T: Narrow>(&mut self, [low, high]: [Reg<T>; 2]) -> Reg<U64> {
@@ -109,6 +130,10 @@ impl Function {
 
     pub fn both(&mut self, p: Reg<Pred>, q: Reg<Pred>) -> Reg<Pred> {
         self.compute("and.pred", [p.into(), q.into()])
+    }
+
+    pub fn negate(&mut self, p: Reg<Pred>) -> Reg<Pred> {
+        self.compute("not.pred", [p.into()])
     }
 
     pub fn select<T: Integer>(

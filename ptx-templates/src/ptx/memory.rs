@@ -30,15 +30,34 @@ impl Space<U64> {
     /// Global memory that nothing writes during the launch.
     pub const READ_ONLY: Self = Self::new(".global.nc");
 
-    /// Read-only memory that is read once, and should not push the vector out of the caches.
-    pub fn streamed(f: &mut Function, arch: Arch) -> Self {
-        if !arch.has_cache_policies() {
-            return Self::new(".global.cs.nc");
+    /// Two spaces for what should not push the vector out of the caches: one for a long read-only
+    /// array, and one for loads and stores of any other.
+    pub fn read_once(f: &mut Function, arch: Arch) -> (Self, Self) {
+        if !arch.is_ampere_or_later() {
+            return (Self::new(".global.cs.nc"), Self::new(".global.cs"));
         }
         let whole = Argument::Text("1.0".into());
         let policy = f.compute("createpolicy.fractional.L2::evict_first.b64", [whole]);
         let policy = Some(f.name("evict_first", policy));
-        Self { policy, ..Self::new(".global.nc.L1::no_allocate.L2::cache_hint.L2::256B") }
+        (
+            Self { policy, ..Self::new(".global.nc.L1::no_allocate.L2::cache_hint.L2::256B") },
+            Self { policy, ..Self::new(".global.L1::no_allocate.L2::cache_hint") },
+        )
+    }
+
+    /// Read-only memory of `total` bytes, of which L2 should keep only `kept` from `start` on.
+    pub fn kept(
+        f: &mut Function,
+        arch: Arch,
+        start: Reg<U64>,
+        [kept, total]: [Reg<U32>; 2],
+    ) -> Self {
+        if !arch.is_ampere_or_later() {
+            return Self::READ_ONLY;
+        }
+        let range = [Argument::Address(start.0, 0), kept.into(), total.into()];
+        let policy = f.compute("createpolicy.range.L2::evict_last.L2::evict_first.b64", range);
+        Self { policy: Some(f.name("panel", policy)), ..Self::new(".global.nc.L2::cache_hint") }
     }
 }
 
@@ -79,7 +98,24 @@ impl Function {
         registers: &[Reg<T>],
     ) {
         for (suffix, data, address) in accesses(address, registers) {
-            self.emit(format!("st{}{suffix}", space.qualifiers), [address, data]);
+            let arguments = [address, data].into_iter().chain(space.policy.map(Argument::from));
+            self.emit(format!("st{}{suffix}", space.qualifiers), arguments);
+        }
+    }
+
+    /// Copies 16 bytes from global to shared memory, by [`Self::await_copies`] at the latest.
+    pub fn start_copy(&mut self, arch: Arch, to: Reg<U32>, from: Reg<U64>) {
+        if arch.is_ampere_or_later() {
+            let [to, from] = [to.0, from.0].map(|address| Argument::Address(address, 0));
+            return self.emit("cp.async.cg.shared.global", [to, from, Argument::Text("16".into())]);
+        }
+        let words: Vec<Reg<U32>> = self.load_many(Space::GLOBAL, (from, 0), 4);
+        self.store(Space::SHARED, (to, 0), &words);
+    }
+
+    pub fn await_copies(&mut self, arch: Arch) {
+        if arch.is_ampere_or_later() {
+            self.emit("cp.async.wait_all", []);
         }
     }
 

@@ -12,6 +12,7 @@ mod print;
 mod value;
 mod warp;
 
+pub(crate) use carry::ProductSum;
 pub(crate) use function::{Function, Linkage};
 pub(crate) use integer::Compare;
 pub(crate) use memory::Space;

@@ -68,7 +68,7 @@ impl Function {
                         );
                     }
                     let arguments: Vec<_> = arguments.iter().map(|x| spell(x, &names)).collect();
-                    format!("{line}{opcode} {};", arguments.join(", "))
+                    format!("{line}{opcode} {}", arguments.join(", ")).trim_end().to_owned() + ";"
                 }
             });
         }

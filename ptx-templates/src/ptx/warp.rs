@@ -2,10 +2,17 @@
 
 use super::{Function, Integer, Pred, Reg, U32, U64, Value, value::Argument};
 
+const LAST_LANE: u32 = 31;
+
 impl Function {
     /// The value of `x` in lane `source` mod 32.
     pub fn read_lane<T: Integer>(&mut self, x: Reg<T>, source: Reg<U32>) -> Reg<T> {
-        self.shuffle("idx", x, source.into())
+        self.shuffle("idx", x, [source.into(), LAST_LANE.into()])
+    }
+
+    /// The value in lane `source` of the lane's own aligned run of `lanes`, a power of two.
+    pub fn read_in_run<T: Integer>(&mut self, x: Reg<T>, source: u32, lanes: u32) -> Reg<T> {
+        self.shuffle("idx", x, [source, (32 - lanes) << 8 | LAST_LANE].map(Value::from))
     }
 
     /// The value `distance` lanes higher, or the lane's own if there is no such lane.
@@ -14,15 +21,16 @@ impl Function {
         x: Reg<T>,
         distance: impl Into<Value<U32>>,
     ) -> Reg<T> {
-        self.shuffle("down", x, distance.into())
+        self.shuffle("down", x, [distance.into(), LAST_LANE.into()])
     }
 
     /// The value `distance` lanes lower, or the lane's own if there is no such lane.
     pub fn read_lower<T: Integer>(&mut self, x: Reg<T>, distance: u32) -> Reg<T> {
-        self.shuffle("up", x, distance.into())
+        self.shuffle("up", x, [distance.into(), 0.into()])
     }
 
-    fn shuffle<T: Integer>(&mut self, mode: &str, x: Reg<T>, lane: Value<U32>) -> Reg<T> {
+    /// `lane` is the source and the bounds on it.
+    fn shuffle<T: Integer>(&mut self, mode: &str, x: Reg<T>, lane: [Value<U32>; 2]) -> Reg<T> {
         if T::BYTES == 8 {
             let [low, high] = self.split::<U32>(Reg::<U64>(x.0, Default::default()));
             let halves = [self.shuffle_half(mode, low, lane), self.shuffle_half(mode, high, lane)];
@@ -31,9 +39,8 @@ impl Function {
         self.shuffle_half(mode, x, lane)
     }
 
-    fn shuffle_half<T: Integer>(&mut self, mode: &str, x: Reg<T>, lane: Value<U32>) -> Reg<T> {
-        let last = Value::<U32>::from(if mode == "up" { 0 } else { 31 });
-        let arguments = [x.into(), lane.into(), last.into(), all_lanes()];
+    fn shuffle_half<T: Integer>(&mut self, mode: &str, x: Reg<T>, lane: [Value<U32>; 2]) -> Reg<T> {
+        let arguments = [x.into(), lane[0].into(), lane[1].into(), all_lanes()];
         self.compute(format!("shfl.sync.{mode}.b32"), arguments)
     }
 

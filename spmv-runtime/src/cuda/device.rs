@@ -13,6 +13,7 @@ pub(crate) struct Card {
     pub threads_per_multiprocessor: u32,
     /// The most shared memory that a block can have.
     pub shared_bytes: u32,
+    pub l2_bytes: u32,
 }
 
 /// Calls take effect in order. Only `read` and `synchronize` are sure to wait for earlier ones.

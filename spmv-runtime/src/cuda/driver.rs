@@ -91,6 +91,7 @@ pub(crate) fn open(ordinal: usize) -> Result<Arc<dyn Device>> {
             Attribute::CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR,
         )?,
         shared_bytes: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?,
+        l2_bytes: attribute(Attribute::CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)?,
     };
     let mut gpu = Gpu { card, context: context(device)?, stream: Handle(ptr::null_mut()) };
     gpu.bind()?;

@@ -38,6 +38,7 @@ impl Interpreter {
                 multiprocessors: 2,
                 threads_per_multiprocessor: 1024,
                 shared_bytes: 1024,
+                l2_bytes: 3072,
             },
             texts: Mutex::default(),
             edit: Box::new(str::to_owned),

@@ -72,6 +72,7 @@ impl Product {
         let machine = Machine {
             multiprocessors: device.card().multiprocessors,
             shared_bytes: device.card().shared_bytes,
+            l2_bytes: device.card().l2_bytes,
             resident_blocks: &|shared| program.resident_blocks(geometry.block_threads, shared),
         };
         let (rows, row_bytes) = (source.numbering.dimension(), geometry.shape.row_bytes() as usize);

@@ -5,11 +5,12 @@ use std::sync::Arc;
 use rand::{Rng, SeedableRng};
 use rayon::prelude::*;
 
-use super::interpreted::Interpreter;
+use super::{engine::Resident, interpreted::Interpreter};
 use crate::{
     Backend, Ell, Error, Format, Kernel, Matrix, Options, Vectors,
+    engine::downcast_mut,
     error::Result,
-    selftest::{self, ELLS},
+    selftest::{self, ELLS, cases},
 };
 
 fn l619() -> Ell {
@@ -78,9 +79,9 @@ fn each_improvement_alone_and_odd_slice_heights() {
 fn odd_shapes_in_every_format() {
     let mut rng = rand_chacha::ChaCha8Rng::seed_from_u64(2);
     let mut triples: Vec<_> =
-        (0..1500).map(|column| (1, column, rng.random_range(-40..40))).collect();
+        (0..2500).map(|column| (1, column, rng.random_range(-40..40))).collect();
     triples.extend((0..900).map(|at| (at % 3, at, 1)));
-    let wide = Matrix::from_triples(3, 1500, triples).unwrap();
+    let wide = Matrix::from_triples(3, 2500, triples).unwrap();
     let empty =
         [(0, 0), (0, 3), (3, 0), (1, 1)].map(|(r, c)| Matrix::from_triples(r, c, []).unwrap());
     let matrices = [&[wide.transpose(), wide], &empty[..]].concat();
@@ -143,11 +144,36 @@ fn any_wrong_constant_is_caught() {
         assert!(rows.len() > 8);
         rows.into_par_iter().for_each(|row| {
             let first = u64::from_str_radix(&row[6..22], 16).unwrap();
-            let wrong = format!("    {:#018x}{}", first ^ 1, &row[22..]);
+            // Not the last bit: that of a fraction only moves q by one, and the result stays right.
+            let wrong = format!("    {:#018x}{}", first ^ 1 << 62, &row[22..]);
             let mut interpreter = Interpreter::new();
             interpreter.edit = Box::new(move |text| text.replace(row, &wrong));
             let error = check(&kernel, interpreter).expect_err(row).to_string();
             assert!(error.contains("wrong result"), "{error}");
         });
+    }
+}
+
+/// Nor can a reduction come one product late, in the cases that every kernel runs.
+#[test]
+fn a_late_reduction_is_caught() {
+    for options in selftest::arithmetics() {
+        let kernel = Kernel::new(&l619(), 1024, &options).unwrap();
+        for (matrix, products) in cases::rows_at_the_bound(&kernel.plan()).unwrap() {
+            let (card, text) = (Arc::new(Interpreter::new()), (&kernel.recipe(), kernel.ptx()));
+            let mut engine = super::start(card, text, &matrix, &Default::default()).unwrap();
+            let start = cases::largest_values(&l619(), matrix.rows(), 1).unwrap();
+            let expected =
+                (0..products).fold(start.clone(), |v, _| matrix.reference_product(&v).unwrap());
+            let period = engine.describe().plan.products_per_reduction();
+            let mut is_right = |period| {
+                let mut block = engine.upload(&start).unwrap();
+                for product in 1..=products {
+                    downcast_mut::<Resident>(&mut block).multiply(product % period == 0).unwrap();
+                }
+                engine.download(&block).unwrap() == expected
+            };
+            assert!(is_right(period) && !is_right(period + 1), "{options:?}, {matrix:?}");
+        }
     }
 }

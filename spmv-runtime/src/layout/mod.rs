@@ -39,6 +39,7 @@ pub(crate) struct Machine<'a> {
     pub multiprocessors: u32,
     /// The most shared memory that a block can have.
     pub shared_bytes: u32,
+    pub l2_bytes: u32,
     /// How many blocks of the kernel a multiprocessor holds, given each one's shared memory.
     pub resident_blocks: &'a dyn Fn(u32) -> Result<u32>,
 }

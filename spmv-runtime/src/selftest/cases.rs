@@ -32,9 +32,30 @@ pub(super) fn mixed_rows(rng: &mut ChaCha8Rng) -> Result<Matrix> {
     Matrix::from_rows(COLUMNS, rows)
 }
 
+/// Rows of many lengths that crowd into the first columns. With [`SMALL_TILE_BYTES`] of shared memory,
+/// `sliced` takes them in several phases if an element is short. The norm is below 1024.
+pub(crate) fn crowded_rows(rng: &mut ChaCha8Rng) -> Result<Matrix> {
+    const SIDE: usize = 600;
+    const COEFFICIENTS: [i32; 8] = [3, 4, -4, -5, 12, -12, 13, 32];
+    let rows = (0..SIDE).map(|row| {
+        let entry = |_| {
+            let reach = if rng.random_ratio(7, 8) { 128 } else { SIDE };
+            let rare = rng.random_range(0..8 * COEFFICIENTS.len());
+            (
+                rng.random_range(0..reach),
+                COEFFICIENTS.get(rare).map_or(1 - rare as i32 % 2 * 2, |&c| c),
+            )
+        };
+        (0..row % 120).map(entry).collect::<Vec<_>>()
+    });
+    Matrix::from_rows(SIDE, rows)
+}
+
+pub(crate) const SMALL_TILE_BYTES: u32 = 1024;
+
 /// Matrices whose rows have one sign and the largest norm at which k, and then k + 1, products fit
 /// between two reductions, each with a number of products that spans two reductions.
-pub(super) fn rows_at_the_bound(plan: &Plan) -> Result<Vec<(Matrix, usize)>> {
+pub(crate) fn rows_at_the_bound(plan: &Plan) -> Result<Vec<(Matrix, usize)>> {
     const SIDE: u64 = 4;
     let room = plan.capacity() / plan.reduced_bound();
     let most = BigUint::from(SIDE * i32::MAX as u64);
@@ -96,7 +117,7 @@ fn vectors(ell: &Ell, width: usize, values: impl Iterator<Item = BigInt>) -> Res
 }
 
 /// l - 1 and its neighbours.
-pub(super) fn largest_values(ell: &Ell, len: usize, width: usize) -> Result<Vectors> {
+pub(crate) fn largest_values(ell: &Ell, len: usize, width: usize) -> Result<Vectors> {
     vectors(ell, width, (0..len * width).map(|at| BigInt::from(-1 - (at % width) as i64)))
 }
 

@@ -2,7 +2,7 @@
 //!
 //! `spmv selftest` runs this on real hardware, and the test suite on the CPU and the interpreter.
 
-mod cases;
+pub(crate) mod cases;
 mod grid;
 
 use num_bigint::BigUint;
@@ -13,7 +13,7 @@ use rand_chacha::ChaCha8Rng;
 pub(crate) use cases::merged_rows;
 pub use grid::{ELLS, Trial, arithmetics, missing_cpu_kernels, trials};
 
-use crate::{Backend, Error, Kernel, Matrix, Operator, Vectors, error::Result};
+use crate::{Backend, Error, Format, Kernel, Matrix, Operator, Vectors, error::Result};
 
 /// Loads a kernel on the back end under test.
 pub type Load<'a> = &'a dyn Fn(&Kernel, &Matrix) -> Result<Operator>;
@@ -34,6 +34,15 @@ pub fn check(kernel: &Kernel, load: Load) -> Result<()> {
         let mut merged = load(kernel, &cases::merged_rows(rng)?)?;
         let start = edges(rng, merged.dimension())?;
         chain("rows that share sub-rows", &mut merged, &start, 3)?;
+    }
+
+    let mut options = kernel.options();
+    if mixed.describe().backend == Backend::Cuda && options.kernel == Format::Sliced {
+        options.hot_bytes = Some(options.hot_bytes.unwrap_or(cases::SMALL_TILE_BYTES));
+        let kernel = Kernel::new(plan.ell(), kernel.recipe().row_norm, &options)?;
+        let mut crowded = load(&kernel, &cases::crowded_rows(rng)?)?;
+        let start = edges(rng, crowded.dimension())?;
+        chain("rows that span several tiles", &mut crowded, &start, 2)?;
     }
 
     for (matrix, products) in cases::rows_at_the_bound(&kernel.plan())? {

@@ -4,41 +4,9 @@ use super::fold::{fold_double, fold_triple};
 use crate::{
     Reduction,
     arith::Team,
-    plan::{BIAS, Multiplicand, Rns},
-    ptx::{Function, Reg, U32, U64, Value},
+    plan::{BIAS, Rns},
+    ptx::{Function, ProductSum, Reg, U64, Value},
 };
-
-/// A sum of at most 35 products of words, and one word.
-type Triple = [Reg<U64>; 3];
-
-/// The sums that the digits γ_i and α go into.
-struct Combination<'a> {
-    team: &'a Team,
-    /// One for each of the lane's residues.
-    z: Vec<Triple>,
-    /// 2^64 q, for the tight reduction.
-    quotient: Option<Triple>,
-}
-
-fn triple(f: &mut Function, name: &str, first: u64) -> Triple {
-    [("low", first), ("high", 0), ("top", 0)]
-        .map(|(word, value)| f.variable(&format!("{name}_{word}"), value))
-}
-
-impl Combination<'_> {
-    /// z += digit · (the constant with these residues).
-    fn add(&self, f: &mut Function, digit: Reg<U64>, description: String, residues: &[u64]) {
-        let own = self.team.constant(f, description, residues.to_vec());
-        self.z.iter().zip(own).for_each(|(&z, residue)| f.accumulate_triple(z, digit, residue));
-    }
-
-    fn add_multiplicand(&self, f: &mut Function, digit: Reg<U64>, name: &str, r: &Multiplicand) {
-        self.add(f, digit, format!("({name} mod l) mod p_j"), &r.residues);
-        if let Some(quotient) = self.quotient {
-            f.accumulate_triple(quotient, digit, r.fraction.into());
-        }
-    }
-}
 
 /// Replaces the biased `words` of x by those of a small z = x (mod l).
 pub(super) fn reduce(
@@ -48,39 +16,72 @@ pub(super) fn reduce(
     words: &[Reg<U64>],
     c: &[Value<U64>],
 ) {
-    let (n, s) = (rns.basis.moduli.len(), rns.basis.leading_bits());
+    let n = rns.basis.moduli.len();
     let gammas = gammas(f, rns, team, words, c);
+    let alpha = alpha(f, rns, team, &gammas);
+    let quotient =
+        (rns.reduction == Reduction::Tight).then(|| quotient(f, rns, team, &gammas, alpha));
 
-    f.comment("z = sum of gamma_i (P_i mod l) + alpha (-P mod l), alpha rounded to nearest.");
-    let combination = Combination {
-        team,
-        z: (0..words.len()).map(|j| triple(f, &format!("z{j}"), BIAS)).collect(),
-        quotient: (rns.reduction == Reduction::Tight).then(|| triple(f, "q", 0)),
+    f.comment("z = alpha (-P mod l) + sum of gamma_i (P_i mod l), less q l if there is a q.");
+    let z: Vec<ProductSum> =
+        (0..words.len()).map(|j| f.product_sum(&format!("z{j}"), BIAS)).collect();
+    let add = |f: &mut Function, digit: Reg<U64>, constant: &str, residues: &[u64]| {
+        let own = team.constant(f, format!("{constant} mod p_j"), residues.to_vec());
+        z.iter().zip(own).for_each(|(&z, residue)| f.add_product(z, digit, residue));
     };
-    let scaled_alpha = f.variable::<U32>("scaled_alpha", 1 << (s - 1));
-    for (i, multiplicand) in rns.multiplicands[..n].iter().enumerate() {
-        let gamma = team.broadcast(f, &gammas, i);
-        let [_, high] = f.split::<U32>(gamma);
-        let leading = f.shift_right(high, 32 - s);
-        f.increase(scaled_alpha, leading);
-        combination.add_multiplicand(f, gamma, &format!("P_{}", i + 1), multiplicand);
-    }
-    let alpha = f.shift_right(scaled_alpha, s);
-    let alpha = f.convert(alpha);
-    f.name("alpha", alpha);
-    combination.add_multiplicand(f, alpha, "-P", &rns.multiplicands[n]);
-
-    if let Some([_, low, high]) = combination.quotient {
-        f.comment("z -= q l.");
-        combination.add(f, low, "-l mod p_j".into(), &rns.minus_ell[0]);
+    add(f, alpha, "(-P mod l)", &rns.multiplicands[n].residues);
+    if let Some([low, high]) = quotient {
+        add(f, low, "-l", &rns.minus_ell[0]);
         if rns.has_long_quotient() {
-            combination.add(f, high, "-2^64 l mod p_j".into(), &rns.minus_ell[1]);
+            add(f, high, "-2^64 l", &rns.minus_ell[1]);
         }
     }
-    for ((&word, &z), &c) in words.iter().zip(&combination.z).zip(c) {
+    for (i, multiplicand) in rns.multiplicands[..n].iter().enumerate() {
+        let gamma = team.broadcast(f, &gammas, i);
+        add(f, gamma, &format!("(P_{} mod l)", i + 1), &multiplicand.residues);
+    }
+    for ((&word, &z), &c) in words.iter().zip(&z).zip(c) {
+        let z = f.total(z);
         let folded = fold_triple(f, z, c);
         f.assign(word, folded);
     }
+}
+
+fn alpha(f: &mut Function, rns: &Rns, team: &Team, gammas: &[Reg<U64>]) -> Reg<U64> {
+    f.comment("alpha = sum of gamma_i / p_i, from their leading bits and rounded to nearest.");
+    let s = rns.basis.leading_bits();
+    let own = f.variable("scaled_alpha", 0);
+    for &gamma in gammas {
+        let leading = f.shift_right(gamma, 64 - s);
+        f.increase(own, leading);
+    }
+    let [scaled] = team.total(f, [own], |f, [sum], [more]| f.increase(sum, more));
+    let rounded = f.add(scaled, 1 << (s - 1));
+    let alpha = f.shift_right(rounded, s);
+    f.name("alpha", alpha)
+}
+
+/// The two words of the tight reduction's q.
+fn quotient(
+    f: &mut Function,
+    rns: &Rns,
+    team: &Team,
+    gammas: &[Reg<U64>],
+    alpha: Reg<U64>,
+) -> [Reg<U64>; 2] {
+    f.comment("q = z / l, from the constants' fractions of l.");
+    let n = rns.basis.moduli.len();
+    let fractions = rns.multiplicands[..n].iter().map(|constant| constant.fraction).collect();
+    let fractions = team.constant(f, "2^64 (P_j mod l) / l", fractions);
+    let own = f.product_sum("q", 0);
+    gammas.iter().zip(fractions).for_each(|(&gamma, fraction)| f.add_product(own, gamma, fraction));
+    let own = f.total(own);
+    let scaled = team.total(f, own, Function::increase_triple);
+    let [low, high] =
+        f.mul_add_double(alpha, rns.multiplicands[n].fraction.into(), [0.into(), 0.into()]);
+    let top = f.variable("zero", 0);
+    f.increase_triple(scaled, [low, high, top]);
+    [f.name("q", scaled[1]), scaled[2]]
 }
 
 fn gammas(

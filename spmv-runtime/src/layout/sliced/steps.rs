@@ -1,17 +1,87 @@
-//! The sliced format: a piece's entries within the steps of its slice.
+//! The sliced format: how many steps of each kind a slice takes in each phase.
 
-use std::ops::Range;
+use ptx_templates::kernels::sliced_entries::{HOT_COEFFICIENTS, pack_cold};
 
-use ptx_templates::kernels::{SLICED_COEFFICIENT_BITS, SLICED_COLUMN_BITS, Shape};
+use super::phases::{MAX_PHASES, Phases};
 
-use crate::layout::{Pieces, pieces::Piece};
+/// A team's entries in a step of each kind.
+pub(super) const COLD: u32 = 4;
+pub(super) const HOT: u32 = 8;
+pub(super) const WIDE: u32 = 2;
 
-/// The number of steps of each kind. The rare kind sorts first, so that it stays in few slices.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+/// Up to this size, a coefficient in a tile is a sum of hot entries. Larger ones are gathered.
+const LARGEST_SPLIT: u32 = 12;
+
+/// Where an entry would best go.
+pub(super) enum Kind {
+    /// In this phase's tile.
+    Hot(usize),
+    /// In this phase's panel or, if there is no such phase, beyond all panels.
+    Cold(usize),
+    Wide,
+}
+
+impl Phases {
+    /// Passes on an entry, or several that add up to it.
+    #[inline]
+    pub fn sort(&self, (column, mut rest): (u32, i32), mut take: impl FnMut(Kind, (u32, i32))) {
+        if pack_cold(column, rest).is_none() {
+            return take(Kind::Wide, (column, rest));
+        }
+        if column >= self.count as u32 * self.tile || rest.unsigned_abs() > LARGEST_SPLIT {
+            let phase = ((column / self.panel) as usize).min(self.count);
+            return take(Kind::Cold(phase), (column, rest));
+        }
+        while rest != 0 {
+            let part = rest.clamp(*HOT_COEFFICIENTS.start(), *HOT_COEFFICIENTS.end());
+            take(Kind::Hot((column / self.tile) as usize), (column, part));
+            rest -= part;
+        }
+    }
+}
+
+/// How many entries of each [`Kind`] a piece has, for each team that shares it, rounded up.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Census {
+    hot: [u32; MAX_PHASES],
+    cold: [u32; MAX_PHASES + 1],
+    /// The sum of `cold` but for its rounding.
+    all_cold: u32,
+    wide: u32,
+}
+
+impl Census {
+    pub fn take(entries: impl Iterator<Item = (u32, i32)>, phases: &Phases, spread: u32) -> Self {
+        let mut all = Self::default();
+        entries.for_each(|entry| {
+            phases.sort(entry, |kind, _| match kind {
+                Kind::Hot(phase) => all.hot[phase] += 1,
+                Kind::Cold(phase) => all.cold[phase] += 1,
+                Kind::Wide => all.wide += 1,
+            });
+        });
+        let share = |entries: u32| entries.div_ceil(spread);
+        Self {
+            hot: all.hot.map(share),
+            cold: all.cold.map(|entries| entries / spread),
+            all_cold: share(all.cold.iter().sum()),
+            wide: share(all.wide),
+        }
+    }
+
+    /// Pieces with the same key pad each other least. The rare kind leads, to stay in few slices.
+    pub fn key(&self) -> [u32; 4] {
+        let later = self.hot[1..].iter().sum();
+        [self.wide.div_ceil(WIDE), self.all_cold.div_ceil(COLD), self.hot[0].div_ceil(HOT), later]
+    }
+}
+
+/// A slice's steps in one phase.
+#[derive(Clone, Copy, Default)]
 pub(super) struct Steps {
-    pub wide: u32,
     pub cold: u32,
     pub hot: u32,
+    pub wide: u32,
 }
 
 impl Steps {
@@ -19,109 +89,40 @@ impl Steps {
         (self.cold + self.hot + self.wide) as usize
     }
 
-    pub fn covering(all: impl Iterator<Item = Self>) -> Self {
-        all.fold(Self::default(), |a, b| Self {
-            wide: a.wide.max(b.wide),
-            cold: a.cold.max(b.cold),
-            hot: a.hot.max(b.hot),
-        })
-    }
-}
-
-/// A piece's entries by kind, in buffers that are used again.
-#[derive(Default)]
-pub(super) struct Scratch {
-    cold: Vec<u32>,
-    hot: [Vec<u32>; 8],
-    wide: Vec<(u32, i32)>,
-    unfilled: Vec<usize>,
-}
-
-pub(super) struct Packer<'a> {
-    pieces: &'a Pieces<'a>,
-    teams: usize,
-    hot_columns: u32,
-    /// Shared memory serves 128 bytes at once, if they lie in different banks. So the teams that are
-    /// served together should read columns that differ modulo this.
-    bank_classes: usize,
-}
-
-fn packed(column: u32, coefficient: i32) -> Option<u32> {
-    let half = 1 << (SLICED_COEFFICIENT_BITS - 1);
-    let fits = column >> SLICED_COLUMN_BITS == 0 && (-half..half).contains(&coefficient);
-    fits.then_some((coefficient as u32) << SLICED_COLUMN_BITS | column)
-}
-
-impl<'a> Packer<'a> {
-    pub fn new(pieces: &'a Pieces<'a>, shape: Shape, hot_columns: u32) -> Self {
-        let classes =
-            if 128u32.is_multiple_of(shape.row_bytes()) { 128 / shape.row_bytes() } else { 1 };
-        let bank_classes = if hot_columns < classes { 1 } else { classes as usize };
-        Self { pieces, teams: shape.teams() as usize, hot_columns, bank_classes }
+    /// The time that they take with the end of the slice, in no particular unit.
+    pub fn cost(self) -> usize {
+        (3 * (self.cold + self.wide) + 2 * self.hot + 2) as usize
     }
 
-    /// What a piece needs if `spread` teams share it.
-    pub fn steps(&self, piece: Piece, spread: u32) -> Steps {
-        let (mut hot, mut wide) = (0, 0);
-        self.pieces.entries(piece).for_each(|(column, coefficient)| {
-            match packed(column, coefficient) {
-                Some(_) => hot += u32::from(column < self.hot_columns),
-                None => wide += 1,
-            }
-        });
-        Steps {
-            cold: (piece.length - hot - wide).div_ceil(4 * spread),
-            hot: hot.div_ceil(4 * spread),
-            wide: u32::div_ceil(wide, 2 * spread),
+    /// Steps that hold all these pieces.
+    ///
+    /// A hot step is made only if it gives the teams an entry each on average; hot entries that are
+    /// left over turn cold. Each phase gets the cold steps that its panel needs on average, and any
+    /// cold entry can fill a gap in any phase.
+    pub fn for_slice<'a>(
+        pieces: impl ExactSizeIterator<Item = &'a Census> + Clone,
+        phases: usize,
+    ) -> [Self; MAX_PHASES] {
+        let (mut steps, count) = ([Self::default(); MAX_PHASES], pieces.len() as u32);
+        for (phase, Self { cold, hot, .. }) in steps[..phases].iter_mut().enumerate() {
+            let filling = |step: u32| -> u32 {
+                pieces.clone().map(|it| it.hot[phase].saturating_sub(step * HOT).min(HOT)).sum()
+            };
+            *hot = (0..).take_while(|&step| filling(step) >= count).count() as u32;
+            let in_panel: u32 = pieces.clone().map(|it| it.cold[phase]).sum();
+            *cold = (in_panel / count).div_ceil(COLD);
         }
-    }
-
-    /// Writes a piece to the words of `teams` in a slice's zeroed steps.
-    pub fn pack(
-        &self,
-        piece: Piece,
-        teams: Range<usize>,
-        steps: Steps,
-        words: &mut [u32],
-        scratch: &mut Scratch,
-    ) {
-        let Scratch { cold, hot, wide, unfilled } = scratch;
-        self.pieces.entries(piece).for_each(|(column, coefficient)| {
-            match packed(column, coefficient) {
-                Some(word) if column < self.hot_columns => {
-                    hot[column as usize & (self.bank_classes - 1)].push(word);
-                }
-                Some(word) => cold.push(word),
-                None => wide.push((column, coefficient)),
-            }
-        });
-        // Neighbouring entries go to neighbouring teams, which load them in one instruction.
-        let places = |first_step: u32, count: u32, stride: usize| {
-            let turns =
-                (4 * first_step as usize..4 * (first_step + count) as usize).step_by(stride);
-            let teams = teams.clone();
-            turns.flat_map(move |turn| teams.clone().map(move |team| (turn, team)))
+        let cold_steps = |piece: &Census| {
+            let left =
+                steps.iter().zip(piece.hot).map(|(it, all)| all.saturating_sub(it.hot * HOT));
+            (piece.all_cold + left.sum::<u32>()).div_ceil(COLD)
         };
-        let word = |(turn, team): (usize, usize)| (turn / 4 * self.teams + team) * 4 + turn % 4;
-
-        for (entry, place) in cold.drain(..).zip(places(0, steps.cold, 1)) {
-            words[word(place)] = entry;
+        let needed = pieces.clone().map(cold_steps).max().unwrap_or(0);
+        let given: u32 = steps.iter().map(|it| it.cold).sum();
+        for (_, phase) in (given..needed).zip((0..phases).rev().cycle()) {
+            steps[phase].cold += 1;
         }
-        for (turn, team) in places(steps.cold, steps.hot, 1) {
-            // With no entry of its class left, a team reads that class's first column times zero.
-            let class = (turn + team) & (self.bank_classes - 1);
-            words[word((turn, team))] = hot[class].pop().unwrap_or_else(|| {
-                unfilled.push(word((turn, team)));
-                class as u32
-            });
-        }
-        // What is left over conflicts wherever it goes, so it all goes to the last turns.
-        for entry in hot.iter_mut().flat_map(|class| class.drain(..)) {
-            words[unfilled.pop().expect("the steps have a place for every entry")] = entry;
-        }
-        unfilled.clear();
-        for (entry, place) in wide.drain(..).zip(places(steps.cold + steps.hot, steps.wide, 2)) {
-            words[word(place)..][..2].copy_from_slice(&[entry.0, entry.1 as u32]);
-        }
+        steps[0].wide = pieces.map(|it| it.wide.div_ceil(WIDE)).max().unwrap_or(0);
+        steps
     }
 }
