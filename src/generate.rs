@@ -20,6 +20,9 @@ pub struct Args {
     /// The same seed gives the same matrix on any machine
     #[arg(long, value_name = "S", default_value_t = 1)]
     seed: u32,
+    /// Put the rows and the columns in a random order
+    #[arg(long)]
+    shuffle: bool,
     #[command(flatten)]
     destination: Destination,
 }
@@ -27,6 +30,7 @@ pub struct Args {
 pub fn run(args: Args, console: &Console) -> Result<()> {
     let (path, format) = args.destination.check()?;
     let synthetic = Synthetic::new(args.rows, args.row_weight, args.seed)?;
+    let synthetic = if args.shuffle { synthetic.shuffled() } else { synthetic };
     let _phase = console.wait_for_output("generating the matrix", path);
     Ok(synthetic.save(path, format)?)
 }

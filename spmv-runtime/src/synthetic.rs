@@ -31,6 +31,8 @@ const SHAPE: u64 = 6;
 /// ```
 /// let a = spmv_runtime::Synthetic::new(1000, 20, 1)?.matrix()?;
 /// assert!(a.row(999).eq(a.row(0)));
+/// let b = spmv_runtime::Synthetic::new(1000, 20, 1)?.shuffled().matrix()?;
+/// assert!(a.statistics() == b.statistics() && !b.row(999).eq(b.row(0)));
 /// # Ok::<(), spmv_runtime::Error>(())
 /// ```
 #[derive(Clone, Debug)]
@@ -39,6 +41,8 @@ pub struct Synthetic {
     cumulative: Vec<u64>,
     row_weight: u64,
     seed: u32,
+    /// Which row comes at each place, and the place of each column.
+    orders: Option<[Vec<u32>; 2]>,
 }
 
 /// Steele, Lea and Flood's SplitMix64.
@@ -63,14 +67,30 @@ impl Synthetic {
                 Matrix::MAX_DIMENSION
             )));
         }
-        // Eight bytes a row here, and eight for the weights files.
-        require_memory(16 * rows as u64, &format!("generating {rows} rows"))?;
+        // Eight bytes a row here, eight for any shuffling and eight for the weights files.
+        require_memory(24 * rows as u64, &format!("generating {rows} rows"))?;
         let mut sum = 0;
         let cumulative = (0..rows as u64).map(|column| {
             sum += (1 << 48) / (column + 4);
             sum
         });
-        Ok(Self { cumulative: cumulative.collect(), row_weight: row_weight as u64, seed })
+        Ok(Self {
+            cumulative: cumulative.collect(),
+            row_weight: row_weight as u64,
+            seed,
+            orders: None,
+        })
+    }
+
+    /// The same matrix with its rows, and its columns, in a random order.
+    pub fn shuffled(self) -> Self {
+        let mut rng = SplitMix(!u64::from(self.seed));
+        let orders = [(); 2].map(|()| {
+            let mut order: Vec<u32> = (0..self.cumulative.len() as u32).collect();
+            (1..order.len()).for_each(|at| order.swap(at, rng.below(at as u64 + 1) as usize));
+            order
+        });
+        Self { orders: Some(orders), ..self }
     }
 
     /// The matrix in memory.
@@ -101,6 +121,12 @@ impl Synthetic {
     }
 
     fn row(&self, index: usize, row: &mut Vec<(u32, i32)>) {
+        let Some([rows, columns]) = &self.orders else { return self.draw(index, row) };
+        self.draw(rows[index] as usize, row);
+        row.iter_mut().for_each(|entry| entry.0 = columns[entry.0 as usize]);
+    }
+
+    fn draw(&self, index: usize, row: &mut Vec<(u32, i32)>) {
         let size = self.cumulative.len() as u64;
         let index = index as u64 % (size - 1);
         let mut rng = SplitMix(SplitMix(u64::from(self.seed) << 32 | index).below(u64::MAX));

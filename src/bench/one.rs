@@ -44,6 +44,7 @@ pub fn run(args: &Args, ell: &Ell, console: &Console) -> Result<()> {
             "transpose": args.transpose,
             "vectors": width,
             "load_seconds": load_seconds,
+            "matrix_bytes": a.resources()?.map(|resources| resources.matrix_bytes),
             "ms_per_product": ms,
             "verified": timing.verified,
         });
