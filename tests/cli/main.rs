@@ -3,6 +3,7 @@
 mod bwc;
 mod clusters;
 mod comparisons;
+mod driver;
 mod files;
 mod harness;
 mod info;
