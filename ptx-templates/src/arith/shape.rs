@@ -9,8 +9,9 @@ pub struct Shape {
     pub words_per_lane: u32,
     /// Lanes to an element. The words that they hold beyond the plan's `n` mean nothing.
     pub lanes: u32,
-    /// Those of them whose sectors have any of the plan's words.
-    pub fetching_lanes: u32,
+    /// Those of them that hold any of the plan's words, and those for which memory has room.
+    pub needed_lanes: u32,
+    pub stored_lanes: u32,
     pub vectors: u32,
     pub vectors_per_pass: u32,
 }
@@ -27,7 +28,14 @@ impl Shape {
         let fits = |count: &u32| vectors.is_multiple_of(*count) && count * lanes <= most_lanes;
         let vectors_per_pass = (1..=32).rfind(fits).unwrap_or(1);
         let words_per_lane = words_per_lane as u32;
-        Self { words_per_lane, lanes, fetching_lanes: lanes, vectors, vectors_per_pass }
+        Self {
+            words_per_lane,
+            lanes,
+            needed_lanes: lanes,
+            stored_lanes: lanes,
+            vectors,
+            vectors_per_pass,
+        }
     }
 
     /// For lanes of 16 bytes: pads a row shorter than a cache line until it divides one. The card
@@ -38,7 +46,12 @@ impl Shape {
         if !8u32.is_multiple_of(lanes * self.vectors) {
             return self;
         }
-        Self { lanes, fetching_lanes: self.lanes.next_multiple_of(2).min(lanes), ..self }
+        Self { lanes, stored_lanes: lanes, ..self }
+    }
+
+    /// The same elements for a kernel that gathers nothing: no lane works on padding.
+    pub fn without_padding_lanes(self) -> Self {
+        Self { lanes: self.needed_lanes, ..self }
     }
 
     pub fn lane_bytes(self) -> u32 {
@@ -46,7 +59,7 @@ impl Shape {
     }
 
     pub fn element_bytes(self) -> u32 {
-        self.lanes * self.lane_bytes()
+        self.stored_lanes * self.lane_bytes()
     }
 
     pub fn row_bytes(self) -> u32 {

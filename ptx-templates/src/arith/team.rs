@@ -90,6 +90,14 @@ impl Team {
         f.read_lane(item, source)
     }
 
+    /// The item of `all` that has this lane's number within the element, or else the first.
+    pub fn pick<T: Integer>(&self, f: &mut Function, all: &[Reg<T>]) -> Reg<T> {
+        (1..).zip(&all[1..]).fold(all[0], |picked, (part, &item)| {
+            let is_own = f.compare(self.part, Compare::Equal, part);
+            f.select(is_own, item, picked)
+        })
+    }
+
     /// Adds up `own` over the element's lanes by `add`, and returns the total in all of them.
     pub fn total<const N: usize>(
         &self,
@@ -113,10 +121,12 @@ impl Team {
     /// The same, except that lanes of pure padding reread the last lane before them, and so fetch no
     /// sector of their own. What they compute is never used.
     pub fn enter_to_gather(&self, f: &mut Function, vectors: Reg<U64>) {
-        if self.shape.fetching_lanes == self.shape.lanes {
+        // A sector has two lanes.
+        let fetching = self.shape.needed_lanes.next_multiple_of(2);
+        if fetching >= self.shape.lanes {
             return self.enter(f, vectors);
         }
-        let part = f.min(self.part, self.shape.fetching_lanes - 1);
+        let part = f.min(self.part, fetching - 1);
         let beyond = f.sub(self.part, part);
         let beyond = f.mul(beyond, self.shape.lane_bytes());
         let byte = f.sub(self.byte, beyond);

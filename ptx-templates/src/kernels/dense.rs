@@ -21,7 +21,7 @@ pub fn dense_rows_per_team(shape: Shape) -> u32 {
 
 pub(super) fn emit(plan: &Plan, geometry: &Geometry) -> Function {
     let mut function = Function::new(ADD_DENSE, Linkage::Entry { threads: geometry.block_threads });
-    let (f, shape) = (&mut function, geometry.shape);
+    let (f, shape) = (&mut function, geometry.shape.without_padding_lanes());
     let [vectors, digits, weights, fractions] =
         ["vectors", "digits", "weights", "fractions"].map(|name| f.pointer(name));
     let [reduce, count, rows, padded_rows] =
@@ -32,11 +32,19 @@ pub(super) fn emit(plan: &Plan, geometry: &Geometry) -> Function {
     team.enter(f, weights);
     f.accumulate(fractions, team.vector, 4);
 
-    f.comment("Start from the rows' elements.");
     let warp = warp_in_grid(f, geometry);
     let team_in_grid = f.mul_add(warp, shape.teams(), team.index);
     let first_row = f.mul(team_in_grid, dense_rows_per_team(shape));
     f.accumulate(digits, first_row, 4);
+    f.comment("The digits come from far, so the team's lanes ask for them all at once.");
+    let in_team = f.rem(team.lane, shape.team_lanes());
+    f.for_range("prefetch", (in_team.into(), count.into(), shape.team_lanes().into()), |f, t| {
+        let place = f.mul_wide(t, padded_rows);
+        let address = f.mul_add(place, 4, digits);
+        f.prefetch(address);
+    });
+
+    f.comment("Start from the rows' elements.");
     let own_rows: Vec<_> = (0..dense_rows_per_team(shape))
         .map(|ahead| {
             let row = f.add(first_row, ahead);
@@ -45,29 +53,53 @@ pub(super) fn emit(plan: &Plan, geometry: &Geometry) -> Function {
             let old: Vec<Reg<S32>> = (0..team.digits()).map(|_| f.variable("old", 0)).collect();
             f.guarded(exists, |f| f.load_into(Space::GLOBAL, (address, 0), &old));
             let sums = Sums(old.iter().map(|&digit| f.convert(digit)).collect());
-            (sums, f.variable::<S64>("scaled_q", 0), exists, address)
+            (sums, exists, address)
         })
         .collect();
 
-    f.comment("Add y_t g_t, and sum the quotient beside it.");
-    f.for_range("digit", (0.into(), count.into(), 1.into()), |f, _| {
-        let y: Vec<Reg<S32>> = f.load_many(Space::READ_ONLY, (digits, 0), own_rows.len());
-        let weight = Digits(f.load_many(Space::READ_ONLY, (weights, 0), team.digits()));
-        let fraction: Reg<S32> = f.load(Space::READ_ONLY, fractions);
-        for ((sums, scaled_q, ..), y) in own_rows.iter().zip(y) {
-            sums.addmul(f, &weight, y);
-            f.accumulate(*scaled_q, y, fraction);
+    f.comment("Add y_t g_t. Beside that, the lanes share out the rows' quotients.");
+    let (streamed, lanes) = (Space::read_once(f, geometry.arch).0, shape.lanes as usize);
+    let scaled_q: Vec<Reg<S64>> =
+        own_rows.chunks(lanes).map(|_| f.variable("scaled_q", 0)).collect();
+    let add_digits = |f: &mut Function, at_once: u32| {
+        let loaded = (0..at_once).map(|ahead| {
+            let y: Vec<Reg<S32>> = f.load_many(streamed, (digits, 0), own_rows.len());
+            f.accumulate(digits, padded_rows, 4);
+            let weight = (weights, ahead * shape.row_bytes());
+            let weight = Digits(f.load_many(Space::READ_ONLY, weight, team.digits()));
+            let fraction = f.load_many(Space::READ_ONLY, (fractions, ahead * 4 * shape.vectors), 1);
+            (y, weight, fraction[0])
+        });
+        for (y, weight, fraction) in loaded.collect::<Vec<(_, _, Reg<S32>)>>() {
+            own_rows.iter().zip(&y).for_each(|((sums, ..), &y)| sums.addmul(f, &weight, y));
+            for (&scaled_q, y) in scaled_q.iter().zip(y.chunks(lanes)) {
+                let y = team.pick(f, y);
+                let share = f.mul_wide(y, fraction);
+                f.increase(scaled_q, share);
+            }
         }
-        f.accumulate(digits, padded_rows, 4);
-        f.increase(weights, u64::from(shape.row_bytes()));
-        f.increase(fractions, u64::from(4 * shape.vectors));
-    });
+        f.increase(weights, u64::from(at_once * shape.row_bytes()));
+        f.increase(fractions, u64::from(at_once * 4 * shape.vectors));
+    };
+    // As many digits at once as there are rows, to hide the loads' latency, and then the rest.
+    let at_once = dense_rows_per_team(shape);
+    if at_once > 1 {
+        // To save registers, the assembler would put each load off until just before its use.
+        f.settle_for_blocks(4);
+    }
+    for (times, at_once) in [(f.div(count, at_once), at_once), (f.rem(count, at_once), 1)] {
+        f.for_range("digits", (0.into(), times.into(), 1.into()), |f, _| {
+            f.keep_rolled();
+            add_digits(f, at_once);
+        });
+    }
 
     let minus_ell = arith::minus_ell(f, plan, &team, 0);
-    for (sums, scaled_q, exists, address) in &own_rows {
+    for (row, (sums, exists, address)) in own_rows.iter().enumerate() {
         f.comment("Subtract q l.");
-        let q = f.shift_right(*scaled_q, DENSE_FRACTION_BITS);
+        let q = f.shift_right(scaled_q[row / lanes], DENSE_FRACTION_BITS);
         let q: Reg<S32> = f.convert(q);
+        let q = team.broadcast(f, &[q], row % lanes);
         sums.addmul(f, &minus_ell, q);
         let new = arith::finish(f, plan, &team, sums, reduce);
         f.guarded(*exists, |f| f.store(Space::GLOBAL, (*address, 0), &new.0));

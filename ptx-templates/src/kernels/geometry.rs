@@ -6,8 +6,10 @@ use crate::{Arch, Error, Format, Improvements, Options, Plan};
 /// The widest block of vectors.
 pub const MAX_VECTORS: usize = 4096;
 
-/// More than this starves the L1 cache, through which the other columns come.
+/// More than this starves the L1 cache, which has a line for each gather in flight. Rows that fill
+/// their lines need fewer.
 const DEFAULT_HOT_BYTES: u32 = 160 << 10;
+const LONG_ROW_HOT_BYTES: u32 = 192 << 10;
 /// Leaves each thread 72 registers. With the 64 of a full block, a long reduction spills.
 const SLICED_BLOCK_THREADS: u32 = 896;
 const LINE_BYTES: u32 = 128;
@@ -41,7 +43,9 @@ impl Geometry {
         };
         let hot_bytes = match (format, options.hot_bytes) {
             (Format::Sliced, _) if shape.passes() > 1 => 0,
-            (Format::Sliced, bytes) => bytes.unwrap_or(DEFAULT_HOT_BYTES),
+            (Format::Sliced, Some(bytes)) => bytes,
+            (Format::Sliced, None) if shape.row_bytes() >= LINE_BYTES => LONG_ROW_HOT_BYTES,
+            (Format::Sliced, None) => DEFAULT_HOT_BYTES,
             (_, None | Some(0)) => 0,
             (_, Some(_)) => {
                 let message = format!("{format} has no hot columns: use the kernel sliced");

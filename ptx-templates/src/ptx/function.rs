@@ -32,6 +32,7 @@ pub(crate) struct Function {
     /// Rows of constants in global memory, each with a description.
     pub(super) table: Vec<(String, Vec<u64>)>,
     pub(super) uses_shared_memory: bool,
+    pub(super) enough_blocks: Option<u32>,
     pub(super) guard: Option<(Reg<Pred>, bool)>,
     pub(super) labels: Vec<&'static str>,
 }
@@ -46,9 +47,15 @@ impl Function {
             statements: Vec::new(),
             table: Vec::new(),
             uses_shared_memory: false,
+            enough_blocks: None,
             guard: None,
             labels: Vec::new(),
         }
+    }
+
+    /// Lets the assembler use all the registers that leave room for so many resident blocks.
+    pub fn settle_for_blocks(&mut self, blocks: u32) {
+        self.enough_blocks = Some(blocks);
     }
 
     /// Opens a phase.

@@ -45,10 +45,11 @@ impl Function {
             .iter()
             .map(|(kind, name)| format!("    .param .{kind} {name}"))
             .collect();
-        let (kind, limits) = match self.linkage {
+        let (kind, mut limits) = match self.linkage {
             Linkage::Entry { threads } => ("entry", format!("\n.maxntid {threads}, 1, 1")),
             Linkage::Callable => ("func", String::new()),
         };
+        limits.extend(self.enough_blocks.map(|blocks| format!("\n.minnctapersm {blocks}")));
         let parameters = parameters.join(",\n");
         lines.push(format!("\n.visible .{kind} {}(\n{parameters}\n){limits}\n{{", self.name));
         let names = self.declare_registers(lines);

@@ -86,7 +86,8 @@ impl DenseColumns {
         mut schedule: Schedule,
         mut multiply: impl FnMut(bool, Add) -> Result<()>,
     ) -> Result<()> {
-        let (geometry, shape) = (product.geometry.helper(), product.geometry.shape);
+        let geometry = product.geometry.helper();
+        let shape = geometry.shape.without_padding_lanes();
         let block_rows =
             (geometry.block_warps() * shape.teams() * dense_rows_per_team(shape)) as usize;
         assert!(block_rows <= BLOCK_ROWS);

@@ -37,7 +37,8 @@ impl Phases {
 
         // L2 keeps what all multiprocessors read twice, once in each half, and the matrix passes
         // through it too. A vector that is little longer than a panel is best kept whole.
-        let (bytes, panel_bytes) = (dimension as u64 * u64::from(row_bytes), machine.l2_bytes / 3);
+        let (bytes, panel_bytes) =
+            (dimension as u64 * u64::from(row_bytes), machine.l2_bytes / 10 * 3);
         let whole = bytes <= u64::from(panel_bytes) * 5 / 4;
         let panels = if whole { 1 } else { bytes.div_ceil(panel_bytes.max(1).into()) as usize };
 
@@ -103,7 +104,7 @@ mod tests {
 
     #[test]
     fn a_vector_beyond_the_cache_is_kept_panel_by_panel() {
-        assert_eq!(choose(1, 9600).record, [4, 100, 3200, 600 * 32]);
-        assert_eq!(choose(4, 9600).record, [1, 25, 3200, 600 * 128]);
+        assert_eq!(choose(1, 12_800).record, [4, 120, 3840, 600 * 32]);
+        assert_eq!(choose(4, 12_800).record, [1, 30, 3840, 600 * 128]);
     }
 }
