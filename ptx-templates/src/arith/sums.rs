@@ -3,7 +3,7 @@
 use super::Team;
 use crate::ptx::{Function, Reg, S32, S64, Value};
 
-/// The most that the coefficients under one [`Sums`] may add up to, in absolute value. Digits are at
+/// The most that the coefficients under one `Sums` may add up to, in absolute value. Digits are at
 /// most 2^31, so a sum stays within 2^62. The layout cuts heavier rows into pieces.
 pub const MAX_PIECE_NORM: u64 = 1 << 31;
 

@@ -2,7 +2,7 @@
 //!
 //! The ranks form groups of equal size. Each group has the whole matrix, cut by rows among its
 //! members, and its own share of the vectors of every block. The program that uses the operator
-//! runs on the first rank alone: each of its calls becomes orders to one [`worker`] on every rank.
+//! runs on the first rank alone: each of its calls becomes orders to one worker on every rank.
 
 mod cut;
 mod deal;

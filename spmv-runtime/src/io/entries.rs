@@ -90,13 +90,16 @@ impl Shape {
     }
 }
 
+/// (row, column, value) as a file has them, counted from 1.
+type Triple = (u64, u64, Value);
+
 /// Gives `take` each line `row column value` of `piece`, with its number. If there are no values,
 /// a line is `row column`, for a 1.
 #[inline]
 pub(super) fn triples(
     piece: &Piece,
     has_value: bool,
-    take: impl FnMut(u64, Parsed<(u64, u64, Value)>) -> Result<()>,
+    take: impl FnMut(u64, Parsed<Triple>) -> Result<()>,
 ) -> Result<()> {
     piece.parse_lines(
         |text| plain_triple(text, has_value),
@@ -106,7 +109,7 @@ pub(super) fn triples(
 }
 
 #[inline(always)]
-fn plain_triple(text: &[u8], has_value: bool) -> Option<((u64, u64, Value), &[u8])> {
+fn plain_triple(text: &[u8], has_value: bool) -> Option<(Triple, &[u8])> {
     let (row, [b' ' | b'\t', rest @ ..]) = decimal::short_unsigned(text)? else { return None };
     let (column, rest) = decimal::short_unsigned(rest)?;
     let (value, rest) = match rest {
@@ -117,7 +120,7 @@ fn plain_triple(text: &[u8], has_value: bool) -> Option<((u64, u64, Value), &[u8
     Some(((row, column, Value::Small(value)), rest))
 }
 
-fn any_triple(line: &[u8], has_value: bool) -> Parsed<(u64, u64, Value)> {
+fn any_triple(line: &[u8], has_value: bool) -> Parsed<Triple> {
     let mut words = lines::words(line);
     match [(); 4].map(|()| words.next()) {
         [Some(row), Some(column), value, None] if value.is_some() == has_value => Ok((
