@@ -13,6 +13,8 @@ use crate::{
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Site {
+    /// Stands for the matrix on the host, which cannot be changed.
+    Fingerprint,
     SequenceBlock,
     FreshTerms,
     KeptTerms,
@@ -63,6 +65,7 @@ pub(crate) fn in_sequence(
     if strikes(journal, Site::SequenceBlock, step) {
         flip_block(operator, block);
     }
+    journal.identity.fingerprint ^= u128::from(strikes(journal, Site::Fingerprint, step));
     flip(journal, Site::FreshTerms, step, terms);
 }
 
@@ -134,6 +137,12 @@ fn a_flipped_bit_is_caught_in_its_phase_and_changes_nothing() {
             assert_eq!(&result.unwrap(), clean.as_ref().unwrap());
         }
     }
+}
+
+#[test]
+fn a_matrix_that_has_changed_gives_no_answer() {
+    let (result, _) = solve_with("2^127-1", &[Fault { site: Site::Fingerprint, step: 0 }]);
+    assert!(result.unwrap_err().to_string().contains("the matrix has changed"));
 }
 
 #[test]

@@ -11,6 +11,7 @@ use crate::{
     error::Result,
     findings::Findings,
     round::Round,
+    system::System,
 };
 
 /// The observer, and the clock of the current phase.
@@ -74,6 +75,14 @@ impl Journal<'_> {
     /// Whether it is time for a checkpoint.
     pub fn is_due(&self) -> bool {
         self.folder.is_some() && (self.reporter.stopping || self.last_saved.elapsed() >= self.every)
+    }
+
+    /// Checks that the host's copy of the system, which every other check trusts, is as it was.
+    pub fn expect_intact(&self, system: &System) -> Result<()> {
+        if system.fingerprint() == self.identity.fingerprint {
+            return Ok(());
+        }
+        Err(Error::Faulty("the matrix has changed since the run began".into()))
     }
 
     /// Writes a checkpoint if there is a work folder.

@@ -6,6 +6,7 @@ use spmv_runtime::{Backend, available_memory};
 
 use crate::{
     Blocks, Error, Options,
+    checkpoint::Stage,
     error::Result,
     findings::Findings,
     generator,
@@ -34,7 +35,15 @@ pub(crate) struct Estimate {
     sequence: u64,
     generator: u64,
     evaluation: u64,
-    pub disk: u64,
+    /// The disk that the checkpoints of the whole round take, and those of its evaluation.
+    disk: [u64; 2],
+}
+
+impl Estimate {
+    /// The bytes of disk from `stage` on.
+    pub fn disk(&self, stage: &Stage<'_>) -> u64 {
+        self.disk[usize::from(matches!(stage, Stage::Evaluation { .. }))]
+    }
 }
 
 impl Machine {
@@ -70,10 +79,14 @@ impl Machine {
         let widths = [least].into_iter().chain(even.into_iter().filter(|&n| n > least));
         let all = widths.flat_map(|n| [1, 2, 3, 4].map(|ratio| Blocks::new(ratio * n, n)));
         let need = Findings::default().need(system);
-        let fits =
-            |&blocks: &Blocks| self.admit(system, &Round::first(system, blocks, need)).is_ok();
+        let first = |blocks: Blocks| Round::first(system, blocks, need);
+        let fits = |&blocks: &Blocks| self.admit(system, &first(blocks), &Stage::Start).is_ok();
         // Square blocks see too little of a structured matrix, so they are the last resort.
-        let cost = |blocks: &Blocks| (blocks.m == blocks.n, self.seconds(system, *blocks));
+        let cost = |&blocks: &Blocks| {
+            let sequel = first(blocks).sequel(system, blocks, need);
+            let cramped = self.admit(system, &sequel, &Stage::Start).is_err();
+            ((cramped, blocks.m == blocks.n), self.seconds(system, blocks))
+        };
         let best = all.flatten().filter(fits).min_by(|a, b| {
             let (a, b) = (cost(a), cost(b));
             a.0.cmp(&b.0).then(a.1.total_cmp(&b.1))
@@ -104,10 +117,14 @@ impl Machine {
         }
     }
 
-    /// The round's needs, or an error if they pass the memory.
-    pub fn admit(&self, system: &System, round: &Round) -> Result<Estimate> {
+    /// The round's needs, or an error if those from `stage` on pass the memory.
+    pub fn admit(&self, system: &System, round: &Round, stage: &Stage<'_>) -> Result<Estimate> {
         let estimate = self.estimate(system, round);
-        let peak = estimate.sequence.max(estimate.generator).max(estimate.evaluation);
+        let peak = match stage {
+            Stage::Evaluation { .. } => estimate.evaluation,
+            Stage::Generator { .. } => estimate.generator.max(estimate.evaluation),
+            _ => estimate.sequence.max(estimate.generator).max(estimate.evaluation),
+        };
         if peak <= self.memory {
             return Ok(estimate);
         }
@@ -132,7 +149,12 @@ impl Machine {
         let held = if system.matrix.is_streamed() && stride == 1 { share } else { entries };
         let (matrix, layout) = (5.0 * held + 16.0 * system.side() as f64, 6.0 * share);
         let overhead = OVERHEAD + if self.gpu { DRIVER } else { 0.0 };
-        let base = overhead + matrix + 2.0 * (block + system.dense.width() as f64 * vector);
+        // The kernel vectors that the shape makes certain, each with a place for every value.
+        let certain = system.wanted.min(system.unknowns().saturating_sub(system.rank_bound));
+        let values = if system.thin { 0 } else { certain * (system.rank_bound + 1) };
+        let found = values as f64 * (element + 8.0);
+        let base =
+            overhead + 2.0 * found + matrix + 2.0 * (block + system.dense.width() as f64 * vector);
         let loaded = base + if self.gpu { 0.0 } else { layout };
         let search = generator::estimate(m, n, length, system.field.bits()).bytes as f64;
         let relations = (length * n * (n + round.width)) as f64 * element;
@@ -144,7 +166,7 @@ impl Machine {
             evaluation: (loaded + relations + 2.0 * block + 10.0 * round.width as f64 * vector)
                 as u64,
             // Two checkpoints are kept while a third is written.
-            disk: (3.0 * checkpoint) as u64,
+            disk: [checkpoint, relations + block].map(|bytes| (3.0 * (bytes + found)) as u64),
         }
     }
 }

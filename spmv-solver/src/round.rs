@@ -110,6 +110,11 @@ impl Round {
         self.sized(system, blocks, need, if need.growing { 4 * outcome.samples } else { 0 })
     }
 
+    /// The round that follows if this one finds nothing, as it must when there is no solution.
+    pub fn sequel(self, system: &System, blocks: Blocks, need: Need) -> Self {
+        if self.sampling { self } else { self.first_sampling(system, blocks, need) }
+    }
+
     fn first_sampling(mut self, system: &System, blocks: Blocks, need: Need) -> Self {
         self.sampling = true;
         if system.thin {

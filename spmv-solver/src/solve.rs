@@ -59,8 +59,7 @@ fn begin<'a>(
     mut reporter: Reporter<'a>,
     mut folder: Option<Folder>,
 ) -> Result<(Journal<'a>, Stage<'static>)> {
-    let (fingerprint, maps) =
-        (folder.as_ref().map_or(0, |_| system.fingerprint()), system.dense.width());
+    let (fingerprint, maps) = (system.fingerprint(), system.dense.width());
     let blocks = options.blocks.map(|Blocks { m, n }| Blocks { m: m.max(maps), n: n.max(maps) });
     if blocks != options.blocks {
         reporter.note(format!("the blocks are widened to hold the {maps} dense columns"));
@@ -92,10 +91,17 @@ fn begin<'a>(
     });
     reporter.note(format!("blocks {}, seed {}", identity.blocks, identity.seed));
     if !findings.is_complete(system) {
-        let estimate = machine.admit(system, &round)?;
-        let disk = folder.as_ref().map(|_| format!("; disk {}", Bytes(estimate.disk)));
+        let estimate = machine.admit(system, &round, &stage)?;
+        let disk = folder.as_ref().map(|_| format!("; disk {}", Bytes(estimate.disk(&stage))));
         reporter.note(format!("estimated memory: {estimate}{}", disk.unwrap_or_default()));
-        folder.iter().try_for_each(|folder| folder.expect_room(estimate.disk))?;
+        folder.iter().try_for_each(|folder| folder.expect_room(estimate.disk(&stage)))?;
+        let sequel = round.sequel(system, identity.blocks, findings.need(system));
+        if let Err(error) = machine.admit(system, &sequel, &Stage::Start) {
+            reporter.note(format!(
+                "warning: if this round finds too little, as when there is no solution, the next \
+                 will be refused: {error}"
+            ));
+        }
     }
     if !is_new {
         reporter.note(match stage {
@@ -133,12 +139,13 @@ fn search(
     while !journal.findings.is_complete(system) {
         let round = journal.round;
         if round.sampling {
-            machine.admit(system, &round)?;
+            machine.admit(system, &round, &stage)?;
             journal.reporter.note(describe(&round, &journal.findings));
         }
         match phases::run(system, &mut krylov, journal, std::mem::replace(&mut stage, Stage::Start))
         {
             Ok(outcome) => {
+                journal.expect_intact(system)?;
                 let need = journal.findings.need(system);
                 journal.round = round.next(system, journal.identity.blocks, outcome, need);
                 if journal.round.setbacks > MAX_SETBACKS {

@@ -59,9 +59,23 @@ impl Folder {
         fingerprint: u128,
         note: &mut dyn FnMut(String),
     ) -> Result<Option<Checkpoint<'static>>> {
+        let mut unread = None;
+        // A failed read may pass, so it is never a reason to start anew.
         for number in self.numbers()?.into_iter().rev() {
             let path = self.file(number);
-            let cause = match format::decode(&fs::read(&path).map_err(failed(&path))?) {
+            let bytes = match fs::read(&path) {
+                _ if number == 0 && unread.is_some() => break,
+                Ok(bytes) => bytes,
+                Err(source) => {
+                    note(format!(
+                        "{} cannot be read ({source}): going back further",
+                        path.display()
+                    ));
+                    unread.get_or_insert(failed(&path)(source));
+                    continue;
+                }
+            };
+            let cause = match format::decode(&bytes) {
                 Ok(checkpoint) if checkpoint.identity.fingerprint != fingerprint => {
                     return Err(self.refusal(
                         "the folder belongs to another problem (the matrix, l, side, maps, \
@@ -78,7 +92,10 @@ impl Folder {
             };
             note(format!("{} is damaged ({cause}): going back further", path.display()));
         }
-        Ok(None)
+        if unread.is_some() {
+            note("to start anew, move the checkpoints that cannot be read away".into());
+        }
+        unread.map_or(Ok(None), Err)
     }
 
     /// Checks that checkpoints of `bytes` in all will fit, counting those that they will replace.

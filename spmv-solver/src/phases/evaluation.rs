@@ -70,6 +70,7 @@ pub(super) fn evaluate(
                         last = before.take().unwrap_or_else(origin);
                     }
                     failures.record(journal, Phase::Evaluation, done, last.0)?;
+                    journal.expect_intact(system)?;
                     drop((w, columns));
                     krylov.unload();
                     continue 'load;

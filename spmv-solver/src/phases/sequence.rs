@@ -1,5 +1,7 @@
 //! The terms aᵢ = X·Bⁱ·Y, checked every k products.
 
+use std::time::{Duration, Instant};
+
 use super::{
     Halt, Krylov, Setting,
     guard::{Failures, Sealed},
@@ -9,6 +11,11 @@ use crate::{
     Phase, checkpoint::Stage, dense, error::Result, journal::Journal, random::Purpose,
     system::System,
 };
+
+/// A stop loses the stretch since the last check. With a work folder, that is about this long at the
+/// most, unless the stretch would have fewer products than are worth a check.
+const LONGEST_STRETCH: Duration = Duration::from_secs(30);
+const FEWEST_PRODUCTS: usize = 16;
 
 /// Extends `terms` to the round's length. `block` is the Bⁱ·Y of the first missing one.
 pub(super) fn extend(
@@ -25,10 +32,11 @@ pub(super) fn extend(
     terms.words.reserve_exact((length - done) * term);
     // Stretches of equal length, so that one check vector serves all. The last may overshoot.
     let longest = (length / 16).clamp(64, krylov.check_interval);
-    let k = (length - done).div_ceil((length - done).div_ceil(longest).max(1));
+    let most = (length - done).div_ceil((length - done).div_ceil(longest).max(1));
     let (mut failures, mut pace) = (Failures::default(), Pace::new());
     'load: while done < length {
-        let check = Check::new(setting, krylov, journal, k)?;
+        let check = Check::new(setting, krylov, journal, most)?;
+        let k = check.k;
         let powers = krylov.forward(square, length - done + length / 2, &mut journal.reporter)?;
         let mut expected = check.expected(system, block.open()?, n);
         let mut v = powers.operator.upload(&system.vectors(n, block.open()?.to_vec())?)?;
@@ -55,6 +63,7 @@ pub(super) fn extend(
                 let next = Sealed::new(powers.operator.download(&v)?.into_words());
                 if check.observed(system, &next.words, &fresh, n) != expected {
                     failures.record(journal, Phase::Sequence, done + k, done)?;
+                    journal.expect_intact(system)?;
                     drop(v);
                     krylov.unload();
                     continue 'load;
@@ -90,6 +99,7 @@ pub(super) fn extend(
 /// Then c·vᵢ = x·vᵢ₊ₖ + Σ rⱼ·aᵢ₊ⱼ, which covers both the block and the terms. Each of c, x and rⱼ
 /// stands for [`System::check_width`] vectors.
 struct Check {
+    k: usize,
     c: Vec<u64>,
     x: Vec<u64>,
     /// The rⱼ, one below the other.
@@ -97,6 +107,7 @@ struct Check {
 }
 
 impl Check {
+    /// For `k` products, or fewer if they would take too long between two checkpoints.
     fn new(
         setting: &Setting<'_>,
         krylov: &Krylov<'_>,
@@ -115,7 +126,11 @@ impl Check {
         let (mut c, columns) =
             (powers.operator.upload(&x)?, powers.operator.upload_dense(&columns)?);
         let (step, mut done, mut pace) = (width * width * field.limbs(), 0, Pace::new());
-        while done < k {
+        // A product of the sequence has n vectors, so it takes up to n times as long as one here.
+        let stretch = journal.folder.as_ref().map(|_| LONGEST_STRETCH.min(journal.every / 2));
+        let deadline = stretch.map(|time| Instant::now() + time / round.blocks.n as u32);
+        while done < k && (done < FEWEST_PRODUCTS || deadline.is_none_or(|at| Instant::now() < at))
+        {
             journal.reporter.progress(Phase::Preparation, done, k);
             journal.reporter.go_on()?;
             let rest = &f.words()[done * step..];
@@ -123,9 +138,11 @@ impl Check {
                 powers.horner(&mut c, &columns, &rest[..steps * step], step)
             })?;
         }
-        let r =
-            f.words().rchunks(step).flat_map(|f| dense::product(field, mix.words(), m, f, width));
+        let r = f.words()[..done * step]
+            .rchunks(step)
+            .flat_map(|f| dense::product(field, mix.words(), m, f, width));
         Ok(Self {
+            k: done,
             c: powers.operator.download(&c)?.into_words(),
             x: x.into_words(),
             r: r.collect(),

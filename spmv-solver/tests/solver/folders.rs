@@ -162,6 +162,60 @@ fn a_memory_cap_shrinks_the_blocks_or_refuses_before_any_product() {
     assert!(start("64,32", 100_000_000).error().contains("but the limit is 100.0 MB"));
 }
 
+#[test]
+fn a_round_that_may_follow_and_would_not_fit_is_announced_at_the_start() {
+    let mut options = options(Count::AtMost(1), "2,1");
+    (options.memory, options.load.backend) = (Some(30_000_000), spmv_runtime::Backend::Cpu);
+    let problem = Problem::kernel(&random_matrix(3000, 3000, 12, 8));
+    let run = stop_in(LARGE, &problem, &options, Phase::Sequence, 0);
+    assert!(run.notes.contains("the next will be refused: blocks 6,2 need"), "{}", run.notes);
+}
+
+#[test]
+fn a_resume_needs_memory_only_for_the_phases_that_remain() {
+    let (folder, problem) = (tempfile::tempdir().unwrap(), problem());
+    let roomy = in_folder(folder.path(), "32,16", None);
+    let mut tight = roomy.clone();
+    (tight.memory, tight.load.backend) = (Some(20_000_000), spmv_runtime::Backend::Cpu);
+    assert!(matches!(run(LARGE, &problem, &tight).result, Err(Error::TooLarge(_))));
+    stop_in(LARGE, &problem, &roomy, Phase::Evaluation, 0);
+    assert_eq!(run(LARGE, &problem, &tight).count(), 1);
+}
+
+#[test]
+fn frequent_checkpoints_shorten_the_stretches_between_checks() {
+    let problem = Problem::kernel(&random_matrix(2100, 2100, 12, 8));
+    let (folder, mut saves) = (tempfile::tempdir().unwrap(), 0);
+    let mut options = in_folder(folder.path(), "1,1", None);
+    options.checkpoint_every = Duration::ZERO;
+    let run = run_until(LARGE, &problem, &options, |event| {
+        saves += usize::from(matches!(event, Event::Saved));
+        saves == 2
+    });
+    // The usual stretch has over 200 products.
+    assert!((16..100).contains(&run.products), "{}", run.products);
+}
+
+#[cfg(unix)]
+#[test]
+fn an_unreadable_checkpoint_is_passed_over_but_never_a_reason_to_start_anew() {
+    let (folder, problem) = (tempfile::tempdir().unwrap(), problem());
+    let options = in_folder(folder.path(), "5,3", None);
+    stop_in(LARGE, &problem, &options, Phase::Evaluation, 0);
+    let paths = &checkpoints(folder.path())[..2];
+    let older = fs::read(&paths[1]).unwrap();
+    for path in paths {
+        fs::remove_file(path).unwrap();
+        std::os::unix::fs::symlink("absent", path).unwrap();
+    }
+    assert!(matches!(run(LARGE, &problem, &options).result, Err(Error::Checkpoint { .. })));
+    fs::remove_file(&paths[1]).unwrap();
+    fs::write(&paths[1], older).unwrap();
+    let resumed = run(LARGE, &problem, &options);
+    assert!(resumed.notes.contains("cannot be read"), "{}", resumed.notes);
+    assert_eq!((resumed.products, resumed.count()), (0, 1));
+}
+
 fn fixture_problem() -> Problem {
     Problem::kernel(&Matrix::open(format!("{FIXTURES}/matrix.sms")).unwrap())
 }
