@@ -27,7 +27,8 @@ pub struct Args {
     /// Which GPU, as CUDA counts them
     #[arg(long, value_name = "D", default_value_t = 0)]
     device: usize,
-    /// Give every kernel every prime, where all but the default get a third of them
+    /// Give every kernel every prime, where all but the default get a third of them, and take a
+    /// matrix whose vectors outgrow a GPU's L2
     #[arg(long)]
     full: bool,
 }

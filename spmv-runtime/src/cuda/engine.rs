@@ -23,6 +23,8 @@ use crate::{
 
 /// The most device memory for projections that wait to be fetched.
 const PROJECTION_BYTES: usize = 64 << 20;
+/// The most for layouts that are kept in case their width comes again.
+const IDLE_LAYOUT_BYTES: u64 = 256 << 20;
 
 pub(super) struct Gpu {
     device: Arc<dyn Device>,
@@ -33,7 +35,7 @@ pub(super) struct Gpu {
     plan: Plan,
     plan_in_use: Plan,
     elements: Elements,
-    /// One for each width that has a block, and for the width of the latest upload, which is last.
+    /// One for each width that has a block, and a few idle ones. That of the latest upload is last.
     products: Vec<Arc<Product>>,
 }
 
@@ -77,8 +79,12 @@ impl Gpu {
     fn product(&mut self, width: usize, ptx: Option<&str>) -> Result<Arc<Product>> {
         let has_width = |product: &Arc<Product>| product.geometry.shape.vectors as usize == width;
         let known = self.products.iter().position(has_width).map(|at| self.products.remove(at));
-        // Layouts that no block uses go first, so that the card never holds one in vain.
-        self.products.retain(|product| Arc::strong_count(product) > 1);
+        // Layouts that no block uses go first, so that the card never holds a large one in vain.
+        let mut room = IDLE_LAYOUT_BYTES;
+        self.products.retain(|product| {
+            Arc::strong_count(product) > 1
+                || room.checked_sub(product.matrix_bytes()).inspect(|&left| room = left).is_some()
+        });
         let product = match known {
             Some(product) => product,
             None => {

@@ -131,17 +131,21 @@ impl Product {
         Ok(&**cell.get_or_init(|| program))
     }
 
+    pub fn matrix_bytes(&self) -> u64 {
+        let arrays = [&self.first].into_iter().chain(&self.second).flat_map(|pass| &pass.arrays);
+        arrays.map(|array| array.bytes as u64).sum()
+    }
+
     pub fn resources(&self) -> Result<Resources> {
         let Launch { threads, shared_bytes, .. } = self.first.launch;
         let resident = self.program.resident_blocks(threads, shared_bytes)? * threads;
-        let arrays = [&self.first].into_iter().chain(&self.second).flat_map(|pass| &pass.arrays);
         Ok(Resources {
             registers: self.program.registers()?,
             block_threads: threads,
             shared_bytes,
             occupancy: f64::from(resident)
                 / f64::from(self.device.card().threads_per_multiprocessor),
-            matrix_bytes: arrays.map(|array| array.bytes as u64).sum(),
+            matrix_bytes: self.matrix_bytes(),
         })
     }
 }

@@ -124,6 +124,18 @@ fn the_kernels_own_text_runs_unless_the_card_is_older() {
 }
 
 #[test]
+fn widths_that_take_turns_are_compiled_once() {
+    let (kernel, card) =
+        (Kernel::new(&l619(), 1024, &Options::default()).unwrap(), Interpreter::new());
+    let (card, matrix) = (Arc::new(card), Matrix::from_triples(1, 1, [(0, 0, 1)]).unwrap());
+    let mut operator = card.operator(&kernel, &matrix).unwrap();
+    for u in [1, 4, 1, 4].map(|width| Vectors::random(&l619(), 1, width, 1)) {
+        assert_eq!(operator.apply_block(&u, 1).unwrap(), u);
+    }
+    assert_eq!(card.texts.lock().unwrap().len(), 2);
+}
+
+#[test]
 fn a_failed_allocation_leaves_the_operator_usable() {
     let mut interpreter = Interpreter::new();
     interpreter.largest_allocation = 4096;

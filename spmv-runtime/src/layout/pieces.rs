@@ -5,7 +5,10 @@ use std::ops::Range;
 use ptx_templates::kernels::{MAX_PIECE_NORM, NO_SLOT};
 
 use super::Source;
-use crate::{Error, Matrix, error::Result, matrix::Row};
+use crate::{Error, Matrix, error::Result, matrix::Row, require_memory};
+
+/// Host memory for each piece so far: for laying it out, and for as many again.
+const PIECE_BYTES: u64 = 320;
 
 /// A run of a row's entries, and the row of the output that takes their sum.
 #[derive(Clone, Copy)]
@@ -60,7 +63,7 @@ impl<'a> Pieces<'a> {
         let (matrix, dimension) = (source.matrix, source.numbering.dimension());
         let heavy = matrix.statistics().row_norm > MAX_PIECE_NORM;
         let (mut list, mut cut_rows) = (Vec::with_capacity(source.rows.len()), Vec::new());
-        let (mut position, mut scratch) = (0, 0);
+        let (mut position, mut scratch, mut checked) = (0, 0, source.rows.len());
         for row in source.rows.clone() {
             let entries = (row < matrix.rows()).then(|| matrix.stored_row(row));
             let (total, first) = (entries.map_or(0, Row::len), list.len());
@@ -80,6 +83,13 @@ impl<'a> Pieces<'a> {
                 (start, position) = (start + length, position + length.max(1));
             }
             let count = list.len() - first;
+            if list.len() >= 2 * checked {
+                checked = list.len();
+                require_memory(
+                    checked as u64 * PIECE_BYTES,
+                    "cutting the matrix's rows into pieces",
+                )?;
+            }
             if count > 1 {
                 if scratch + count > Matrix::MAX_DIMENSION {
                     return Err(Error::NotAdmitted(format!(

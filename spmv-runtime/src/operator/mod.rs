@@ -118,7 +118,7 @@ impl Operator {
         Ok(self.apply_block(&Vectors::from_values(&self.ell, 1, u)?, products)?.to_values())
     }
 
-    /// [`Self::apply`] for any number of vectors at once, which is faster than one by one.
+    /// [`Self::apply`] for up to 4096 vectors at once. Two, four or eight are faster than one by one.
     pub fn apply_block(&mut self, u: &Vectors, products: usize) -> Result<Vectors> {
         let (rows, columns) = (self.matrix.rows(), self.matrix.columns());
         u.expect_shape("the input", &self.ell, &[columns])?;

@@ -36,6 +36,8 @@ pub struct Trial {
     pub ell: Ell,
     pub options: Options,
     pub load: LoadOptions,
+    /// The rows of a further matrix, for paths that only a real card's sizes reach.
+    pub large_rows: Option<usize>,
 }
 
 impl Trial {
@@ -45,7 +47,10 @@ impl Trial {
 
     /// Runs it on this machine's hardware.
     pub fn run(&self) -> Result<()> {
-        super::check(&self.kernel()?, &|kernel, matrix| kernel.load_with(matrix, &self.load))
+        let kernel = self.kernel()?;
+        let load = |kernel: &Kernel, matrix: &_| kernel.load_with(matrix, &self.load);
+        super::check(&kernel, &load)?;
+        self.large_rows.map_or(Ok(()), |rows| super::check_large(&kernel, &load, rows))
     }
 }
 
@@ -80,7 +85,11 @@ pub fn trials(backend: Backend, sparsity: usize) -> Result<Vec<Trial>> {
                 if kernel == 0 || (kernel + arithmetic + prime) % sparsity == 0 {
                     options.vectors = WIDTHS[(kernel + 3 * arithmetic + prime) % WIDTHS.len()];
                     let (name, ell, load) = (name.clone(), ell.clone(), load.clone());
-                    trials.push(Trial { name, ell, options, load });
+                    // The first fills a card's tiles, and the second's vectors outgrow its L2.
+                    let large_rows = (backend == Backend::Cuda
+                        && (kernel, arithmetic, prime) == (0, 0, 4))
+                        .then_some(if sparsity > 1 { 100_000 } else { 1 << 20 });
+                    trials.push(Trial { name, ell, options, load, large_rows });
                 }
             }
         }

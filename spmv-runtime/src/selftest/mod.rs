@@ -13,7 +13,7 @@ use rand_chacha::ChaCha8Rng;
 pub(crate) use cases::merged_rows;
 pub use grid::{ELLS, Trial, arithmetics, missing_cpu_kernels, trials};
 
-use crate::{Backend, Error, Format, Kernel, Matrix, Operator, Vectors, error::Result};
+use crate::{Backend, Error, Format, Kernel, Matrix, Operator, Synthetic, Vectors, error::Result};
 
 /// Loads a kernel on the back end under test.
 pub type Load<'a> = &'a dyn Fn(&Kernel, &Matrix) -> Result<Operator>;
@@ -54,6 +54,14 @@ pub fn check(kernel: &Kernel, load: Load) -> Result<()> {
     let mut operator = load(&kernel.adapted_to(&heavy)?, &heavy)?;
     let start = cases::edge_values(&operator.describe().plan, heavy.rows(), width, rng)?;
     chain("rows of extreme coefficients", &mut operator, &start, 2)
+}
+
+/// Products of one and of four vectors by a synthetic matrix.
+fn check_large(kernel: &Kernel, load: Load, rows: usize) -> Result<()> {
+    let mut operator = load(kernel, &Synthetic::new(rows, 100, 1)?.matrix()?)?;
+    [1, 4].into_iter().try_for_each(|width| {
+        chain("a large matrix", &mut operator, &Vectors::random(&kernel.ell(), rows, width, 1), 1)
+    })
 }
 
 /// A·v for A padded to a square.
