@@ -86,7 +86,11 @@ fn choose(args: &Args) -> Result<(Vec<Trial>, Vec<String>)> {
             |name| format!("skipped  {name} (cpu): this processor lacks its instructions");
         skipped.extend(selftest::missing_cpu_kernels().into_iter().map(lacking));
     }
-    trials.iter_mut().for_each(|trial| trial.load.device = args.device);
+    for trial in &mut trials {
+        trial.load.device = args.device;
+        trial.large_rows =
+            trial.large_rows.map(|rows| if args.full { selftest::ROWS_BEYOND_L2 } else { rows });
+    }
     let Some(name) = &args.kernel else { return Ok((trials, skipped)) };
     trials.retain(|trial| trial.name == *name);
     if trials.is_empty() {

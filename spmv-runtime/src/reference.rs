@@ -23,6 +23,11 @@ impl Matrix {
         let mut v = Vectors::zeros(u.ell(), self.rows(), u.width());
         let rows = v.words_mut().par_chunks_mut(u.row_words()).with_min_len(16).enumerate();
         rows.for_each_init(Vec::new, |sums: &mut Vec<i128>, (row, out)| {
+            // Touching the row's values first lets their cache misses overlap.
+            let ends = self.row(row).map(|(column, _)| {
+                u.words()[column * out.len()] ^ u.words()[(column + 1) * out.len() - 1]
+            });
+            std::hint::black_box(ends.fold(0, |all, word| all ^ word));
             // Each term is below 2^95, and there are at most 2^30.
             sums.clear();
             sums.resize(out.len(), 0);

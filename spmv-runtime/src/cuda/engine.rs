@@ -37,6 +37,8 @@ pub(super) struct Gpu {
     elements: Elements,
     /// One for each width that has a block, and a few idle ones. That of the latest upload is last.
     products: Vec<Arc<Product>>,
+    /// Where a download lands. Kept, because the driver would fault fresh pages in on one thread.
+    staging: Vec<u64>,
 }
 
 /// A block, and the buffer into which its next product goes.
@@ -71,6 +73,7 @@ impl Gpu {
             elements: Elements::new(&plan),
             plan,
             products: Vec::new(),
+            staging: Vec::new(),
         };
         gpu.product(options.vectors, ptx)?;
         Ok(gpu)
@@ -129,7 +132,9 @@ impl Engine for Gpu {
     fn download(&mut self, block: &State) -> Result<Vectors> {
         let Resident { product, current, .. } = downcast(block);
         let order = |row: usize| self.numbering.internal[row] as usize;
-        Ok(self.elements.decode(&current.read(product.block_bytes)?, product.geometry.shape, order))
+        self.staging.resize(product.block_bytes / 8, 0);
+        self.device.read(current.address, bytemuck::cast_slice_mut(&mut self.staging))?;
+        Ok(self.elements.decode(&self.staging, product.geometry.shape, order))
     }
 
     fn multiply(&mut self, block: &mut State, products: usize) -> Result<()> {

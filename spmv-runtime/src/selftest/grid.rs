@@ -19,6 +19,10 @@ pub const ELLS: [&str; 9] = [
     "2^1024-105",
 ];
 
+/// Sizes of a synthetic matrix, for the largest cards.
+const ROWS_THAT_FILL_TILES: usize = 100_000;
+pub const ROWS_BEYOND_L2: usize = 1 << 20;
+
 /// RNS with each reduction, and multi-precision.
 pub fn arithmetics() -> [Options; 3] {
     let mut all = [Options::default(); 3];
@@ -85,10 +89,9 @@ pub fn trials(backend: Backend, sparsity: usize) -> Result<Vec<Trial>> {
                 if kernel == 0 || (kernel + arithmetic + prime) % sparsity == 0 {
                     options.vectors = WIDTHS[(kernel + 3 * arithmetic + prime) % WIDTHS.len()];
                     let (name, ell, load) = (name.clone(), ell.clone(), load.clone());
-                    // The first fills a card's tiles, and the second's vectors outgrow its L2.
-                    let large_rows = (backend == Backend::Cuda
-                        && (kernel, arithmetic, prime) == (0, 0, 4))
-                        .then_some(if sparsity > 1 { 100_000 } else { 1 << 20 });
+                    let large =
+                        backend == Backend::Cuda && (kernel, arithmetic, prime) == (0, 0, 4);
+                    let large_rows = large.then_some(ROWS_THAT_FILL_TILES);
                     trials.push(Trial { name, ell, options, load, large_rows });
                 }
             }

@@ -11,7 +11,7 @@ use rand_chacha::ChaCha8Rng;
 
 #[cfg(test)]
 pub(crate) use cases::merged_rows;
-pub use grid::{ELLS, Trial, arithmetics, missing_cpu_kernels, trials};
+pub use grid::{ELLS, ROWS_BEYOND_L2, Trial, arithmetics, missing_cpu_kernels, trials};
 
 use crate::{Backend, Error, Format, Kernel, Matrix, Operator, Synthetic, Vectors, error::Result};
 
