@@ -13,6 +13,8 @@ use crate::{
 };
 
 pub const DENSE_FRACTION_BITS: u32 = 31;
+/// So many rounds of the loop take about as long as a load from the card's memory.
+const PREFETCHED_ROUNDS: usize = 3;
 
 /// A team takes several consecutive rows, to use each weight that it loads more than once.
 pub fn dense_rows_per_team(shape: Shape) -> u32 {
@@ -36,13 +38,18 @@ pub(super) fn emit(plan: &Plan, geometry: &Geometry) -> Function {
     let team_in_grid = f.mul_add(warp, shape.teams(), team.index);
     let first_row = f.mul(team_in_grid, dense_rows_per_team(shape));
     f.accumulate(digits, first_row, 4);
-    f.comment("The digits come from far, so the team's lanes ask for them all at once.");
-    let in_team = f.rem(team.lane, shape.team_lanes());
-    f.for_range("prefetch", (in_team.into(), count.into(), shape.team_lanes().into()), |f, t| {
-        let place = f.mul_wide(t, padded_rows);
-        let address = f.mul_add(place, 4, digits);
+    f.comment("The digits come from far, so the lanes take turns to ask for them ahead of time.");
+    let at_once = dense_rows_per_team(shape);
+    let wanted = f.rem(team.lane, at_once);
+    let (first_digits, last) = (f.variable("first_digits", digits), f.sub(count, 1));
+    let prefetch = |f: &mut Function| {
+        let digit = f.min(wanted, last);
+        let place = f.mul_wide(digit, padded_rows);
+        let address = f.mul_add(place, 4, first_digits);
         f.prefetch(address);
-    });
+        f.increase(wanted, at_once);
+    };
+    (0..PREFETCHED_ROUNDS).for_each(|_| prefetch(f));
 
     f.comment("Start from the rows' elements.");
     let own_rows: Vec<_> = (0..dense_rows_per_team(shape))
@@ -70,7 +77,9 @@ pub(super) fn emit(plan: &Plan, geometry: &Geometry) -> Function {
             let fraction = f.load_many(Space::READ_ONLY, (fractions, ahead * 4 * shape.vectors), 1);
             (y, weight, fraction[0])
         });
-        for (y, weight, fraction) in loaded.collect::<Vec<(_, _, Reg<S32>)>>() {
+        let loaded: Vec<(_, _, Reg<S32>)> = loaded.collect();
+        prefetch(f);
+        for (y, weight, fraction) in loaded {
             own_rows.iter().zip(&y).for_each(|((sums, ..), &y)| sums.addmul(f, &weight, y));
             for (&scaled_q, y) in scaled_q.iter().zip(y.chunks(lanes)) {
                 let y = team.pick(f, y);
@@ -82,7 +91,6 @@ pub(super) fn emit(plan: &Plan, geometry: &Geometry) -> Function {
         f.increase(fractions, u64::from(at_once * 4 * shape.vectors));
     };
     // As many digits at once as there are rows, to hide the loads' latency, and then the rest.
-    let at_once = dense_rows_per_team(shape);
     if at_once > 1 {
         // To save registers, the assembler would put each load off until just before its use.
         f.settle_for_blocks(4);
