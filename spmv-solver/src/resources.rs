@@ -18,7 +18,7 @@ use crate::{
 /// The bytes of the program and its threads, and those that a GPU's driver adds.
 const OVERHEAD: f64 = 16e6;
 const DRIVER: f64 = 150e6;
-pub(crate) const GPU_CHECK_INTERVAL: usize = 4096;
+pub(crate) const GPU_CHECK_INTERVAL: usize = 16_384;
 
 pub(crate) struct Machine {
     gpu: bool,
@@ -64,7 +64,7 @@ impl Machine {
         }
     }
 
-    /// The most products between two running checks. A check costs a GPU about fifty products,
+    /// The most products between two running checks. A check costs a GPU several hundred products,
     /// since it goes through the host, and a CPU a few.
     pub fn check_interval(&self) -> usize {
         if self.gpu { GPU_CHECK_INTERVAL } else { 256 }
