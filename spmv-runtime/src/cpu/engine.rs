@@ -31,7 +31,7 @@ const WORK_PER_THREAD: usize = 1 << 16;
 /// and this much in a run to be worth waking.
 const WORK_PER_WAKE: usize = 1 << 19;
 /// A smaller buffer stays in the second-level cache of a lone thread, which need not prefetch.
-const PREFETCH_FROM_BYTES: usize = 1 << 20;
+const PREFETCH_FROM_BYTES: usize = 256 << 10;
 /// The search for sub-rows runs on one thread. It takes as long as some 400 products of one vector
 /// there, and saves about a quarter of each.
 const SUB_ROWS_FROM_PRODUCTS: u64 = 1600;
