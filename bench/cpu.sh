@@ -50,7 +50,7 @@ plain_ms() { OMP_NUM_THREADS=$threads "$YARDSTICK/cpu" "$1" "$ell" | field plain
 our_ms() {
     local ms
     ms=$("$SPMV" bench --backend cpu --ell "$ell" --matrix "$1" --vectors "$2" --threads "$3" \
-        --seconds "$duration" --json "${@:4}" | field ms_per_product)
+        --seconds "$duration" --json --quiet "${@:4}" | field ms_per_product)
     compute %.4g "$ms / $2"
 }
 
