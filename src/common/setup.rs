@@ -2,7 +2,7 @@
 
 use spmv_runtime::{
     Backend, Ell, Error, Format, Kernel, LoadOptions, Matrix, Operator, Options, PlanError, Tuning,
-    require_memory,
+    require_memory, selftest::missing_cpu_kernels,
 };
 
 use super::{Console, Failure, KernelFlags, Result};
@@ -41,6 +41,10 @@ impl KernelFlags {
             }
             (Ok(format), _) => (options.kernel, load.backend) = (format, Backend::Cuda),
             (Err(error), Backend::Cuda) => return Err(error.into()),
+            (Err(_), _) if missing_cpu_kernels().contains(name) => {
+                let cause = format!("this processor lacks the instructions of the kernel `{name}`");
+                return Err(Failure::Input(format!("{cause}: use {}", on_cpu.join(", "))));
+            }
             (Err(error), Backend::Auto) if !on_cpu.contains(name) => {
                 return Err(Failure::Input(format!("{error}; {cpu_names}")));
             }

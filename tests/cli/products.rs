@@ -105,4 +105,7 @@ fn a_kernel_by_name_runs_as_itself_and_under_the_plan_that_was_shown() {
     }
     folder.spmv(&format!("bench {common} --kernel sliced --backend cpu")).fails(2, &["GPU kernel"]);
     folder.spmv(&format!("bench {common} --kernel fastest")).fails(2, &["`fastest`", "sliced"]);
+    for name in spmv_runtime::selftest::missing_cpu_kernels() {
+        folder.spmv(&format!("bench {common} --kernel {name}")).fails(2, &["lacks", &name]);
+    }
 }
