@@ -46,9 +46,15 @@ const GPU_TABLES: [(&str, &[Published]); 5] = {
     ]
 };
 
-/// The rows of the paper's CPU table that have a kernel here. It has no multi-precision.
-const CPU_TIMES: [(&str, f64); 4] =
-    [("sse2", 154.0), ("sse2-f64", 176.0), ("avx2", 117.0), ("avx2-f64", 135.0)];
+/// The paper's CPU table, whose MMX takes one residue at a time. It has no multi-precision.
+const CPU_TIMES: [(&str, f64); 6] = [
+    ("scalar", 306.0),
+    ("scalar-f64", 351.0),
+    ("sse2", 154.0),
+    ("sse2-f64", 176.0),
+    ("avx2", 117.0),
+    ("avx2-f64", 135.0),
+];
 
 /// Every row to compare on `backend`, for the number of vectors in `given`.
 ///
