@@ -17,8 +17,8 @@ pub(super) fn read(mut text: Text) -> Result<Matrix> {
     let shape = Shape::parse(words[0], words[1]).map_err(|cause| origin.at_line(number, cause))?;
     let entries = Entries::new(&text, shape)?;
     text.parse_counted(shape.rows, "rows", |piece, first| {
-        let mut batch = Batch::default();
-        for (row, (number, line)) in (first..).zip(piece.lines()) {
+        let (mut batch, mut row) = (Batch::for_piece(piece), first as usize);
+        for (number, line) in piece.lines() {
             let malformed = |cause: String| origin.at_line(number, cause);
             let word = lines::words(line).next().unwrap_or_default();
             let length = decimal::count(word, "the row's length").map_err(malformed)?;
@@ -32,8 +32,11 @@ pub(super) fn read(mut text: Text) -> Result<Matrix> {
                 let cause = format!("wrong count: the row claims {length} entries and has {found}");
                 return Err(malformed(cause));
             }
+            row += 1;
         }
-        entries.add(batch, piece)
+        entries.add(batch, piece)?;
+        entries.close(first as usize..row);
+        Ok(())
     })?;
     Ok(entries.into_matrix())
 }

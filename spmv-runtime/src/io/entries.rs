@@ -2,8 +2,8 @@
 
 use std::{
     io::{self, Write},
-    ops::Neg,
-    sync::Mutex,
+    ops::{Neg, Range},
+    sync::{Mutex, MutexGuard},
 };
 
 use num_bigint::BigInt;
@@ -140,11 +140,19 @@ pub(super) struct Batch {
     large: Vec<(u32, u32, BigInt)>,
 }
 
-/// The entries read so far, in a batch for each band.
+/// A band on its way.
+#[derive(Default)]
+struct Slot {
+    batch: Batch,
+    closed_rows: usize,
+    band: Option<Box<Band>>,
+}
+
+/// The entries read so far, in a slot for each band.
 pub(super) struct Entries {
     origin: Origin,
     shape: Shape,
-    bands: Vec<Mutex<Batch>>,
+    bands: Vec<Mutex<Slot>>,
     /// The length of the file, if it is known, and the bytes and the entries parsed so far.
     size: Option<u64>,
     parsed: Mutex<(u64, u64)>,
@@ -178,16 +186,33 @@ impl Entries {
         self.origin.take_room(BYTES_PER_ENTRY * batch.small.len() as u64)?;
         self.foresee(piece.bytes.len() as u64, batch.small.len() as u64)?;
         let band = |row: u32| row as usize / BAND_ROWS;
-        let lock =
-            |row| self.bands[band(row)].lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+        let lock = |row| self.slot(band(row));
         if self.bands.len() < batch.small.len() && !batch.small.is_sorted_by_key(|e| band(e.0)) {
             batch.small = group(&batch.small, self.bands.len(), |&entry| (band(entry.0), entry)).0;
         }
         for run in batch.small.chunk_by(|a, b| band(a.0) == band(b.0)) {
-            lock(run[0].0).small.extend_from_slice(run);
+            lock(run[0].0).batch.small.extend_from_slice(run);
         }
-        batch.large.into_iter().for_each(|entry| lock(entry.0).large.push(entry));
+        batch.large.into_iter().for_each(|entry| lock(entry.0).batch.large.push(entry));
         Ok(())
+    }
+
+    fn slot(&self, band: usize) -> MutexGuard<'_, Slot> {
+        self.bands[band].lock().unwrap_or_else(|poisoned| poisoned.into_inner())
+    }
+
+    /// Says that all entries of `rows` have been added. A band that this completes is built at once,
+    /// while its entries are in the cache, and their memory serves the next.
+    pub fn close(&self, rows: Range<usize>) {
+        for index in rows.start / BAND_ROWS..rows.end.div_ceil(BAND_ROWS) {
+            let first = index * BAND_ROWS;
+            let end = (first + BAND_ROWS).min(self.shape.rows as usize);
+            let mut slot = self.slot(index);
+            slot.closed_rows += rows.end.min(end) - rows.start.max(first);
+            if slot.closed_rows == end - first && slot.band.is_none() {
+                slot.band = Some(std::mem::take(&mut slot.batch).into_band(end - first).into());
+            }
+        }
     }
 
     /// Refuses a file far too long for memory at its start, by the density of what has been parsed.
@@ -207,15 +232,22 @@ impl Entries {
 
     pub fn into_matrix(self) -> Matrix {
         let rows = self.shape.rows as usize;
-        let bands = self.bands.into_par_iter().enumerate().map(|(index, batch)| {
-            let batch = batch.into_inner().unwrap_or_else(|poisoned| poisoned.into_inner());
-            batch.into_band(BAND_ROWS.min(rows - index * BAND_ROWS))
+        let bands = self.bands.into_par_iter().enumerate().map(|(index, slot)| {
+            match slot.into_inner().unwrap_or_else(|poisoned| poisoned.into_inner()) {
+                Slot { band: Some(band), .. } => *band,
+                Slot { batch, .. } => batch.into_band(BAND_ROWS.min(rows - index * BAND_ROWS)),
+            }
         });
         Matrix::from_bands(self.shape.columns as usize, bands.collect())
     }
 }
 
 impl Batch {
+    /// With room for the entries of `piece`, each of which takes four bytes or so at the least.
+    pub fn for_piece(piece: &Piece) -> Self {
+        Self { small: Vec::with_capacity(piece.bytes.len() / 4), large: Vec::new() }
+    }
+
     fn into_band(mut self, rows: usize) -> Band {
         if self.small.is_empty() && self.large.is_empty() {
             return Band::empty(rows);

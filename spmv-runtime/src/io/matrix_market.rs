@@ -145,7 +145,7 @@ pub(super) fn read(mut text: Text) -> Result<Matrix> {
 
     let entries = Entries::new(&text, shape)?;
     text.parse_counted(count, "entries", |piece, first| {
-        let mut batch = Batch::default();
+        let mut batch = Batch::for_piece(piece);
         let mut push = |number, entry: Parsed<((u32, u32), Value)>| {
             let ((row, column), value) = entry.map_err(|cause| origin.at_line(number, cause))?;
             if symmetry != Symmetry::General && row != column {

@@ -20,7 +20,7 @@ pub(super) fn read(mut text: Text) -> Result<Matrix> {
 
     // Of each piece, its first line and whether it has the last one.
     let pieces = text.parse(|piece| {
-        let (mut batch, mut ended) = (Batch::default(), false);
+        let (mut batch, mut ended) = (Batch::for_piece(piece), false);
         entries::triples(piece, true, |number, triple| {
             let malformed = |cause: String| origin.at_line(number, cause);
             if ended {
