@@ -4,7 +4,7 @@
 //! calling thread exchanges the piece before.
 #![allow(unsafe_code)]
 
-use std::{ops::Range, sync::Arc};
+use std::{cell::RefCell, ops::Range, sync::Arc};
 
 use ptx_templates::{Plan, Recipe, plan::Schedule};
 use rayon::prelude::*;
@@ -45,7 +45,9 @@ struct Split {
 /// A buffer has the coordinates in the group's order, and then one that is always zero.
 struct Block {
     format: Format,
-    buffers: [Buffer<u64>; 2],
+    current: Buffer<u64>,
+    /// Room for the next product.
+    spare: RefCell<Buffer<u64>>,
 }
 
 /// `pieces` has a matrix for each chunk, which ends with the member's rows.
@@ -97,8 +99,8 @@ impl Split {
         add: Option<(&Addends, usize)>,
     ) -> Result<()> {
         let Self { share, pieces, team, .. } = self;
-        let Block { format, buffers: [source, target] } = block;
-        let (format, stride) = (&*format, format.stride);
+        let (format, source, target) = (&block.format, &block.current, block.spare.get_mut());
+        let stride = format.stride;
         for (chunk, rows) in pieces.iter().enumerate() {
             let (start, piece) = (share.cut.chunk(chunk).start, share.piece(chunk));
             let (done, rest) = target.split_at_mut(start * stride);
@@ -117,13 +119,13 @@ impl Split {
             })?;
         }
         complete(share, pieces.len() - 1, target, stride)?;
-        block.buffers.rotate_left(1);
+        std::mem::swap(&mut block.current, target);
         Ok(())
     }
 
     /// Writes X·v to `values`.
     fn project(&mut self, x: &Rows, block: &Block, values: &mut [u64]) -> Result<()> {
-        let (format, source) = (&block.format, &block.buffers[0][..]);
+        let (format, source) = (&block.format, &block.current[..]);
         let (mut sums, step) = (vec![0; x.len() * format.stride], plain(false));
         let out = Shared::new(&mut sums);
         Piece { format, rows: x, source, out, step, add: None, first_row: 0 }
@@ -205,25 +207,27 @@ impl Engine for Split {
         let (format, share) = (self.format(self.kernel.lane, vectors.width()), &self.share);
         let (stride, row_words) = (format.stride, vectors.row_words());
         let words = (share.cut.dimension() + 1).saturating_mul(stride);
-        let mut buffers = [Buffer::zeros(words)?, Buffer::zeros(words)?];
+        let (mut current, spare) = (Buffer::zeros(words)?, Buffer::zeros(words)?.into());
         for chunk in 0..self.pieces.len() {
             let (piece, first) = (share.piece(chunk), share.rows_before(chunk));
-            let out = buffers[0][piece.start * stride..piece.end * stride].par_chunks_mut(stride);
+            let out = current[piece.start * stride..piece.end * stride].par_chunks_mut(stride);
             let values = vectors.words()[first * row_words..].par_chunks(row_words);
             out.zip(values).for_each(|(coordinate, values)| format.encode(values, coordinate));
-            complete(share, chunk, &mut buffers[0], stride)?;
+            complete(share, chunk, &mut current, stride)?;
         }
-        Ok(Box::new(Block { format, buffers }))
+        Ok(Box::new(Block { format, current, spare }))
     }
 
     fn download(&mut self, block: &State) -> Result<Vectors> {
-        let (Block { format, buffers }, share) = (downcast(block), &self.share);
+        let (Block { format, current, spare }, share) = (downcast(block), &self.share);
+        // Fresh pages take no memory until the next product, and the first rank is at its peak now.
+        spare.replace(Buffer::zeros(current.len())?);
         let rows = share.rows_before(self.pieces.len());
         let mut vectors = Vectors::zeros(self.plan.ell(), rows, format.width);
         let (stride, row_words) = (format.stride, vectors.row_words());
         for chunk in 0..self.pieces.len() {
             let (piece, first) = (share.piece(chunk), share.rows_before(chunk));
-            let stored = buffers[0][piece.start * stride..piece.end * stride].par_chunks(stride);
+            let stored = current[piece.start * stride..piece.end * stride].par_chunks(stride);
             let values = vectors.words_mut()[first * row_words..].par_chunks_mut(row_words);
             stored.zip(values).for_each(|(coordinate, values)| format.decode(coordinate, values));
         }
