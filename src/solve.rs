@@ -57,7 +57,8 @@ pub fn run_if(
     accept: impl FnOnce(&Statement, &Solution) -> Result<()>,
 ) -> Result<()> {
     let (flags, load) = (args.cluster.clone(), args.kernel.options().map(|options| options.1));
-    flags.run(load, args.workdir.is_some(), |load| lead(args, load, console, accept))
+    let task = format!("{:?}", (&args.problem, &args.output.output, &args.workdir));
+    flags.run(load, &task, args.workdir.is_some(), |load| lead(args, load, console, accept))
 }
 
 /// The work of the only process, or of a cluster's first rank.
@@ -79,7 +80,7 @@ fn lead(
     let (plan, _) = args.kernel.options_for(&statement.ell, args.kernel.width(None))?;
     let kernel =
         args.kernel.generate(&statement.ell, statement.matrix.statistics().row_norm, plan)?;
-    cluster::admit(&kernel, &statement.matrix, args.block, &load, console)?;
+    cluster::announce(&load, &statement.matrix, args.block, console);
     let mut options = Options::default();
     (options.count, options.blocks, options.seed) = (args.count, args.block, args.seed);
     (options.memory, options.workdir, options.load) = (args.memory, args.workdir, load);

@@ -154,6 +154,7 @@ fn a_failure_anywhere_is_one_message() {
     fails_once(solve(&folder, 2, "--ell 13 --matrix none.bin --split 2"), 2, &["none.bin"]);
     let unlike = "--split 2 $([ $RANK = 0 ] || echo --kernel scalar-f64)";
     fails_once(solve(&folder, 2, &format!("{P30} {unlike}")), 2, &["ranks 0 and 1"]);
+    fails_once(solve(&folder, 2, &format!("{P30} --output x$RANK")), 2, &["one system together"]);
     folder.write("one.sms", "1 1 M\n1 1 3\n0 0 0\n");
     solve(&folder, 4, "--ell 13 --matrix one.sms --split 2").fails(1, &["the kernel is zero"]);
 }

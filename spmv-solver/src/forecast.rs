@@ -110,7 +110,12 @@ pub fn recommend(
         return Err(Error::Invalid(format!("{gpus} GPUs do not make groups of {split}")));
     }
     let rows = size.matrix.rows.max(size.matrix.columns) as f64;
-    let model = Model { size, hardware, footprint: Footprint::new(size.plan, size.matrix)?, rows };
+    let model = Model {
+        size,
+        hardware,
+        footprint: Footprint::new(size.plan, size.matrix, size.maps),
+        rows,
+    };
     let widest = split.unwrap_or(gpus);
     let splits = (split.unwrap_or(1)..=widest).filter(|&split| gpus.is_multiple_of(split));
     let ways = splits.flat_map(|split| {
@@ -143,13 +148,13 @@ fn choices(maps: usize, groups: usize) -> Vec<Blocks> {
 impl Model<'_> {
     /// What a card receives in a product of `width` vectors.
     fn received(&self, width: usize, split: usize) -> f64 {
-        let block = self.rows * (width as u64 * self.footprint.element_bytes) as f64;
+        let block = self.rows * self.footprint.coordinate_bytes(width);
         block * (1.0 - 1.0 / split as f64)
     }
 
     /// A product of `width` vectors, to each row of which so many `digits` are added.
     fn product_seconds(&self, width: usize, digits: f64, split: usize) -> f64 {
-        let bytes = (width as u64 * self.footprint.element_bytes) as f64;
+        let bytes = self.footprint.coordinate_bytes(width);
         let entry = (ENTRY_SECONDS + BYTE_SECONDS * bytes).max(LONG_BYTE_SECONDS * bytes)
             + (MISS_SECONDS + MISS_BYTE_SECONDS * bytes) * (1.0 - CACHED_ROWS / self.rows).max(0.0);
         let work =
@@ -175,7 +180,7 @@ impl Model<'_> {
 
         let interval = (length / 16.0).clamp(64.0, GPU_CHECK_INTERVAL as f64);
         let checks = (length / interval).ceil();
-        let digits = ((n - maps + maps * bits.div_ceil(24)) as f64 / groups as f64).ceil();
+        let digits = (((n - maps) as u64 + self.footprint.digits) as f64 / groups as f64).ceil();
         let search = generator::estimate(m, n, length as usize, bits);
 
         // With a split the file is streamed, and the first rank keeps only its own share.

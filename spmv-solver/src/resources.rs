@@ -2,7 +2,10 @@
 
 use std::fmt;
 
-use spmv_runtime::{Backend, available_memory};
+use spmv_runtime::{
+    Kernel, available_memory,
+    cluster::{self, Footprint},
+};
 
 use crate::{
     Blocks, Error, Options,
@@ -26,6 +29,10 @@ pub(crate) struct Machine {
     /// The groups that share out the vectors, and the ranks in each that share the matrix.
     groups: usize,
     split: usize,
+    /// The other ranks on this machine, and how many of them hold entries of their own.
+    neighbours: (usize, usize),
+    /// What a card would hold, and the bytes that the fullest has free.
+    card: Option<(Footprint, u64)>,
     /// The bytes that the run may take, the matrix included.
     memory: u64,
 }
@@ -47,21 +54,23 @@ impl Estimate {
 }
 
 impl Machine {
-    pub fn new(system: &System, options: &Options) -> Self {
+    pub fn new(kernel: &Kernel, system: &System, options: &Options) -> Result<Self> {
         let load = &options.load;
-        let gpu = load.backend != Backend::Cpu
-            && load.cpu_kernel.is_none()
-            && Backend::Cuda.kernels().is_ok();
+        let footprint =
+            Footprint::new(&kernel.plan(), &system.matrix.statistics(), system.dense.width());
+        let card = cluster::free_card_bytes(load)?.map(|free| (footprint, free));
         let held = if system.matrix.is_streamed() { 0 } else { system.matrix.statistics().entries };
         let free = || available_memory().saturating_add(5 * held);
         let (groups, split) = load.cluster.as_ref().map_or((1, 1), |it| (it.groups(), it.split()));
-        Self {
-            gpu,
+        Ok(Self {
+            gpu: card.is_some(),
+            card,
+            neighbours: load.cluster.as_ref().map_or((0, 0), |it| it.neighbours()),
             groups,
             split,
             threads: rayon::current_num_threads(),
             memory: options.memory.unwrap_or_else(free),
-        }
+        })
     }
 
     /// The most products between two running checks. A check costs a GPU several hundred products,
@@ -119,6 +128,11 @@ impl Machine {
 
     /// The round's needs, or an error if those from `stage` on pass the memory.
     pub fn admit(&self, system: &System, round: &Round, stage: &Stage<'_>) -> Result<Estimate> {
+        if let Some((footprint, free)) = &self.card {
+            let is_ahead = matches!(stage, Stage::Start | Stage::Sequence { .. });
+            let width = if is_ahead { round.blocks.n } else { round.width };
+            footprint.expect_room(self.split, width.div_ceil(self.groups), *free)?;
+        }
         let estimate = self.estimate(system, round);
         let peak = match stage {
             Stage::Evaluation { .. } => estimate.evaluation,
@@ -149,6 +163,9 @@ impl Machine {
         let held = if system.matrix.is_streamed() && stride == 1 { share } else { entries };
         let (matrix, layout) = (5.0 * held + 16.0 * system.side() as f64, 6.0 * share);
         let overhead = OVERHEAD + if self.gpu { DRIVER } else { 0.0 };
+        let (ranks, copies) = (self.neighbours.0 as f64, self.neighbours.1 as f64);
+        let (matrix, layout) = (matrix + copies * 5.0 * share, (1.0 + ranks) * layout);
+        let overhead = overhead + copies * overhead + ranks * 2.0 * block / self.groups as f64;
         // The kernel vectors that the shape makes certain, each with a place for every value.
         let certain = system.wanted.min(system.unknowns().saturating_sub(system.rank_bound));
         let values = if system.thin { 0 } else { certain * (system.rank_bound + 1) };

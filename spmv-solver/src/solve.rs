@@ -40,7 +40,7 @@ pub fn solve(
     let folder = options.workdir.as_deref().map(Folder::open).transpose()?;
     reporter.progress(Phase::Preparation, 0, 1);
     let system = System::new(problem, &kernel.ell(), options.count)?;
-    let machine = Machine::new(&system, options);
+    let machine = Machine::new(kernel, &system, options)?;
     let (mut journal, stage) = begin(&system, &machine, options, reporter, folder)?;
     let krylov = Krylov::new(kernel, &options.load, machine.check_interval());
     let answer = search(&system, &machine, krylov, &mut journal, stage).and_then(|()| {

@@ -31,7 +31,7 @@ impl GlobalFlags {
 const MATRIX_HELP: &str =
     "The matrix: CADO-NFS, Matrix Market or SMS, plain or gzip; - is standard input";
 
-#[derive(Args)]
+#[derive(Args, Debug)]
 pub struct MatrixFlag {
     #[arg(long, value_name = "M", value_hint = ValueHint::FilePath, help = MATRIX_HELP)]
     pub matrix: PathBuf,

@@ -8,7 +8,7 @@ use spmv_solver::Problem;
 
 use super::{Console, Failure, MatrixFlag, Result, values};
 
-#[derive(Args)]
+#[derive(Args, Debug)]
 pub struct ProblemFlags {
     #[arg(long, value_name = "L", value_parser = values::ell, help = values::ELL_HELP)]
     #[arg(required_unless_present = "sm")]

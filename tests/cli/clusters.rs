@@ -30,19 +30,19 @@ fn the_estimate_fits_the_cards_and_beats_the_other_splits() {
     let folder = Folder::new();
     let plan = |more: &str| folder.spmv(&format!("{RECORD} {more}"));
     let number = |plan: &Value, key: &str| plan["solve"][key].as_f64().unwrap();
-    let best = plan("--gpus 8 --gpu-memory 40G --maps 5").json();
+    let best = plan("--gpus 8 --gpu-memory 48G --maps 5").json();
     let [split, groups, n] = ["split", "groups", "n"].map(|key| number(&best, key));
     assert!(split >= 2.0 && split * groups == 8.0 && n >= 5.0 && n % groups == 0.0, "{best}");
-    assert!(number(&best, "card_bytes") <= 40e9);
+    assert!(number(&best, "card_bytes") <= 48e9);
     for split in [2, 4, 8] {
-        let other = plan(&format!("--gpus 8 --gpu-memory 40G --maps 5 --split {split}")).json();
+        let other = plan(&format!("--gpus 8 --gpu-memory 48G --maps 5 --split {split}")).json();
         assert!(number(&other, "seconds") >= number(&best, "seconds"));
     }
-    // Half of two vectors of 36 million elements, each of ten words.
-    let given = plan("--gpus 4 --split 2 --block 8,4 --n 10").json();
-    assert_eq!(number(&given, "product_traffic_bytes"), 36e6 * 80.0);
+    // Half of four vectors of 36 million elements, each of ten words.
+    let given = plan("--gpus 4 --split 2 --block 16,8 --n 10").json();
+    assert_eq!(number(&given, "product_traffic_bytes"), 36e6 * 160.0);
     plan("--gpus 1 --gpu-memory 32G")
-        .fails(3, &["too large for the card", "`--split 2` would fit"]);
+        .fails(3, &["too large for the card", "`--split 3` would fit"]);
     plan("--gpus 4 --memory 1G").fails(3, &["the first rank needs"]);
     plan("--gpus 4 --split 3").fails(2, &["groups of 3"]);
     plan("").fails(2, &["--gpus"]);

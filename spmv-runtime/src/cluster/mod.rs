@@ -47,6 +47,7 @@ struct Shared {
     ranks: usize,
     split: usize,
     chunk_rows: usize,
+    neighbours: (usize, usize),
     free_card_bytes: Option<u64>,
 }
 
@@ -82,7 +83,9 @@ impl Cluster {
         let exchanges = (0..places.len() / split).flat_map(|_| transport::channels(split));
         let workers = places.iter().zip(exchanges).map(|(place, to)| Worker::new(place, open, to));
         let seats = workers.map(|worker| Seat::local(worker, None)).collect::<Result<_>>()?;
-        Self::greet(seats, split, chunk_rows)
+        // Threads share a whole matrix, and divide a split one.
+        let others = places.len() - 1;
+        Self::greet(seats, split, chunk_rows, (others, if split > 1 { others } else { 0 }))
     }
 
     /// Joins the other processes of `transport`, which all call this with the same `split`.
@@ -102,10 +105,16 @@ impl Cluster {
         let first = Seat::local(worker, Some(transport.clone()));
         let first = first.unwrap_or_else(|error| transport.fail(&error));
         let others = (1..transport.ranks()).map(|rank| Seat::Remote(transport.clone(), rank));
-        Self::greet([first].into_iter().chain(others).collect(), split, CHUNK_ROWS).map(Some)
+        let (seats, near) = ([first].into_iter().chain(others).collect(), transport.neighbours());
+        Self::greet(seats, split, CHUNK_ROWS, (near, near)).map(Some)
     }
 
-    fn greet(seats: Vec<Seat>, split: usize, chunk_rows: usize) -> Result<Self> {
+    fn greet(
+        seats: Vec<Seat>,
+        split: usize,
+        chunk_rows: usize,
+        neighbours: (usize, usize),
+    ) -> Result<Self> {
         let (ranks, mut seats) = (seats.len(), Seats::new(seats));
         let mut hardware = Vec::new();
         seats.ask((0..ranks).map(|rank| (rank, Order::Hello.into())), |_, reply| {
@@ -125,7 +134,7 @@ impl Cluster {
         }
         let free_card_bytes = hardware.iter().filter_map(|it| it.free_card_bytes).min();
         let seats = Mutex::new(seats);
-        Ok(Self(Arc::new(Shared { seats, ranks, split, chunk_rows, free_card_bytes })))
+        Ok(Self(Arc::new(Shared { seats, ranks, split, chunk_rows, neighbours, free_card_bytes })))
     }
 
     /// The number of groups, among which the vectors of a block are shared out.
@@ -138,9 +147,9 @@ impl Cluster {
         self.0.split
     }
 
-    /// The least memory that any of the cards had free at the start. `None` without a card.
-    pub fn free_card_bytes(&self) -> Option<u64> {
-        self.0.free_card_bytes
+    /// The other ranks on the first one's machine, and how many of them hold entries of their own.
+    pub fn neighbours(&self) -> (usize, usize) {
+        self.0.neighbours
     }
 
     /// What each rank has done.
@@ -160,8 +169,12 @@ impl Cluster {
     }
 }
 
-/// The free memory of the card on which `options` would run an operator. `None` on the CPU.
+/// The free memory of the card on which `options` would run an operator, or the least that a
+/// card of their cluster had at its start. `None` on the CPU.
 pub fn free_card_bytes(options: &LoadOptions) -> Result<Option<u64>> {
+    if let Some(cluster) = &options.cluster {
+        return Ok(cluster.0.free_card_bytes);
+    }
     match load::place(options, cuda::open)? {
         Place::Card(device) => device.free_bytes().map(Some),
         Place::Cpu { .. } => Ok(None),

@@ -167,10 +167,11 @@ fn a_matrix_too_large_names_the_least_split_that_fits() {
     let mut record = crate::Statistics::default();
     (record.rows, record.columns, record.entries) = (36_000_000, 36_000_000, 9_000_000_000);
     let plan = Kernel::new(&ell(), 1024, &Default::default()).unwrap().plan();
-    let footprint = Footprint::new(&plan, &record).unwrap();
+    let footprint = Footprint::new(&plan, &record, 0);
     let refusal = |split, free| footprint.expect_room(split, 1, free).unwrap_err().to_string();
-    assert!(refusal(1, 16_000_000_000).contains("`--split 4` would fit"));
-    assert!(refusal(3, 16_000_000_000).contains("`--split 4` would fit"));
-    footprint.expect_room(4, 1, 16_000_000_000).unwrap();
+    assert!(refusal(1, 13_000_000_000).contains("`--split 4` would fit"));
+    assert!(refusal(3, 13_000_000_000).contains("`--split 4` would fit"));
+    footprint.expect_room(4, 1, 13_000_000_000).unwrap();
+    assert!(footprint.expect_room(4, 16, 13_000_000_000).is_err());
     assert!(refusal(1, 1_000_000_000).contains("no split"));
 }

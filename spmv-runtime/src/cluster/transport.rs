@@ -15,6 +15,8 @@ pub trait Transport: Send + Sync {
     fn rank(&self) -> usize;
     /// The number of processes.
     fn ranks(&self) -> usize;
+    /// How many of the others run on this machine.
+    fn neighbours(&self) -> usize;
     /// Messages from one rank to another arrive in order.
     fn send(&self, to: usize, words: &[u64]);
     /// Waits for the next message of that rank.

@@ -6,7 +6,8 @@ use std::{
     ffi::{CStr, c_char, c_int, c_void},
     ops::Range,
     ptr,
-    sync::LazyLock,
+    sync::{Arc, LazyLock, mpsc},
+    time::Duration,
 };
 
 use libloading::Library;
@@ -14,6 +15,8 @@ use libloading::Library;
 use super::device::Device;
 use crate::{Error, cluster::Share, error::Result};
 
+/// How long the members may take to find each other.
+const PATIENCE: Duration = Duration::from_secs(120);
 /// `ncclUint8`.
 const BYTES: c_int = 1;
 
@@ -69,7 +72,7 @@ unsafe impl Send for Nccl {}
 impl Nccl {
     /// All members call this together, and all get `None` if any lacks the library or is refused,
     /// as two on one card are.
-    pub fn connect(device: &dyn Device, share: &Share) -> Result<Option<Self>> {
+    pub fn connect(device: &Arc<dyn Device>, share: &Share) -> Result<Option<Self>> {
         let functions = device.raw_stream()?.and_then(|_| FUNCTIONS.as_ref());
         let mut id = UniqueId([0; 16]);
         // SAFETY: the pointer is to an identifier.
@@ -80,10 +83,19 @@ impl Nccl {
         let first = share.gather(&id.0)?;
         id.0.copy_from_slice(&first[..16]);
 
-        let (mut handle, members) = (ptr::null_mut(), share.cut.members as c_int);
-        // SAFETY: the pointer is to a handle, and `raw_stream` made the card's context current.
-        let status = unsafe { (functions.init)(&mut handle, members, id, share.member as c_int) };
-        let own = (status == 0).then(|| Self { functions, handle });
+        // If one member fails here, the others can wait for it for ever, so they do it on a thread.
+        let (members, member) = (share.cut.members as c_int, share.member as c_int);
+        let (device, (answer, answered)) = (device.clone(), mpsc::channel());
+        let init = move || {
+            let (mut handle, is_current) = (ptr::null_mut(), device.raw_stream().is_ok());
+            // SAFETY: the pointer is to a handle, and the card's context is current.
+            let made =
+                is_current && unsafe { (functions.init)(&mut handle, members, id, member) } == 0;
+            drop(answer.send(made.then(|| Self { functions, handle })));
+        };
+        std::thread::Builder::new().spawn(init).map_err(|error| failure(&error.to_string()))?;
+        let own = answered.recv_timeout(PATIENCE);
+        let own = own.map_err(|_| failure("the members of a group did not find each other"))?;
         Ok(if everyone(own.is_some())? { own } else { None })
     }
 
@@ -112,8 +124,12 @@ impl Nccl {
         }
         // SAFETY: NCCL has a static, terminated text for every status.
         let cause = unsafe { CStr::from_ptr((self.functions.describe)(status)) }.to_string_lossy();
-        Err(Error::Device(format!("NCCL failed: {cause}; SPMV_NCCL=off goes through the host")))
+        Err(failure(&cause))
     }
+}
+
+fn failure(cause: &str) -> Error {
+    Error::Device(format!("NCCL failed: {cause}; SPMV_NCCL=off goes through the host"))
 }
 
 impl Drop for Nccl {

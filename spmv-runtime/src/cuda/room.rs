@@ -4,36 +4,51 @@ use ptx_templates::{Options, Plan, Statistics, kernels::Geometry};
 
 use crate::{Error, error::Result};
 
-/// A packed entry, with the padding of its slice and its share of the wide ones.
-const ENTRY_BYTES: f64 = 4.4;
-/// A row's slot and its share of the slices' records.
-const ROW_BYTES: f64 = 8.0;
+/// A packed entry of a matrix with heavy columns, and of its transpose, which has none.
+const ENTRY_BYTES: f64 = 3.3;
+const TRANSPOSED_ENTRY_BYTES: f64 = 4.3;
+/// A row's slot, its share of the slices' records, and its partial sums.
+const ROW_BYTES: f64 = 40.0;
+/// The bits of a dense column's digit, which takes 4 bytes.
+const DIGIT_BITS: u64 = 25;
 /// No larger split is suggested.
 const MAX_SPLIT: usize = 4096;
 
 /// What the solver keeps on each card of a group.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Footprint {
-    matrix: f64,
+    plan: Plan,
+    entries: f64,
     rows: f64,
-    /// The bytes of one value in a block.
-    pub element_bytes: u64,
+    /// The digits of the maps in one row.
+    pub digits: u64,
 }
 
 impl Footprint {
-    /// For a matrix of which only the shape and the number of entries matter.
-    pub fn new(plan: &Plan, matrix: &Statistics) -> Result<Self> {
-        let rows = matrix.rows.max(matrix.columns) as f64;
-        let element_bytes = Geometry::new(plan, &Options::default())?.shape.element_bytes().into();
-        let matrix = ENTRY_BYTES * matrix.entries as f64 + ROW_BYTES * rows;
-        Ok(Self { matrix, rows, element_bytes })
+    /// For a matrix of which only the shape and the number of entries matter, and its dense `maps`.
+    pub fn new(plan: &Plan, matrix: &Statistics, maps: usize) -> Self {
+        let (rows, entries) = (matrix.rows.max(matrix.columns) as f64, matrix.entries as f64);
+        let digits = maps as u64 * plan.ell().bits().div_ceil(DIGIT_BITS);
+        Self { plan: plan.clone(), entries, rows, digits }
     }
 
-    /// A card's share of the matrix, and two whole blocks of `width` vectors. The evaluation, with
-    /// two blocks of one vector that each have a spare, needs as much as a width of 2.
+    /// The bytes of one coordinate of `width` vectors.
+    pub fn coordinate_bytes(&self, width: usize) -> f64 {
+        let mut options = Options::default();
+        options.vectors = width;
+        let padded = Geometry::new(&self.plan, &options).map(|it| it.shape.row_bytes().into());
+        padded.unwrap_or((8 * self.plan.n() * width) as f64)
+    }
+
+    /// The most in any phase, for a sequence of `width` vectors. Every block has a spare. The
+    /// running check needs the transpose with one vector, and the evaluation two such blocks.
     pub fn bytes(&self, split: usize, width: usize) -> u64 {
-        let vectors = 2.0 * self.rows * (width.max(2) as u64 * self.element_bytes) as f64;
-        (self.matrix / split as f64 + vectors) as u64
+        let share = |entry, row| (entry * self.entries + row * self.rows) / split as f64;
+        let block = |width| 2.0 * self.rows * self.coordinate_bytes(width);
+        let sequence = share(ENTRY_BYTES, ROW_BYTES) + block(width);
+        let check = share(TRANSPOSED_ENTRY_BYTES, ROW_BYTES) + block(1);
+        let evaluation = share(ENTRY_BYTES, ROW_BYTES + 4.0 * self.digits as f64) + 2.0 * block(1);
+        sequence.max(check).max(evaluation) as u64
     }
 
     /// Refuses if that is more than the `free` bytes of a card.

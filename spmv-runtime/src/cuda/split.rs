@@ -81,7 +81,7 @@ pub(crate) fn start(
     let launches = (share.cut.members * pieces.len()) as u32;
     heavy_weights.iter_mut().for_each(|weight| *weight /= launches);
     Ok(Box::new(Split {
-        nccl: Nccl::connect(&*queues.copies, &share)?,
+        nccl: Nccl::connect(&queues.copies, &share)?,
         numbering: Numbering::sorted(share.cut.dimension(), heavy_weights),
         plan_in_use: engine::plan_at_norm(&plan, options, share.row_norm)?,
         elements: Elements::new(&plan),
@@ -148,6 +148,8 @@ impl Split {
         let (share, copies) = (&self.share, &*self.queues.copies);
         let at = |rows| block.addresses(&block.spare, rows);
         if let Some(nccl) = &self.nccl {
+            // NCCL would wait for ever for a member that has failed. The host's exchange does not.
+            share.gather(&[0])?;
             let pieces = (0..share.cut.members).map(|member| at(share.cut.piece(chunk, member)));
             return nccl.share(copies, pieces);
         }

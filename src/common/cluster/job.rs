@@ -23,6 +23,7 @@ pub fn is_launched() -> bool {
 pub fn run(
     flags: &ClusterFlags,
     load: Result<LoadOptions>,
+    task: &str,
     checkpoints: bool,
     lead: impl FnOnce(LoadOptions) -> Result<()>,
 ) -> Result<()> {
@@ -37,8 +38,17 @@ pub fn run(
         std::process::abort();
     }));
 
-    let node = Node::survey(&universe.world());
-    let mpi = Arc::new(Mpi::new());
+    let world = universe.world();
+    let tasks = gather_hashes(&world, (task, flags.split));
+    if let Some(rank) = tasks.iter().position(|&task| task != tasks[0]) {
+        let cause = format!(
+            "ranks 0 and {rank} differ in their system, output, work folder or split: the ranks of \
+             a job solve one system together"
+        );
+        return if world.rank() == 0 { Err(Failure::Input(cause)) } else { Ok(()) };
+    }
+    let node = Node::survey(&world);
+    let mpi = Arc::new(Mpi::new(node.ranks - 1));
     let _watchdog = Watchdog::start(&mpi, flags.rank_timeout, checkpoints)
         .unwrap_or_else(|failure| mpi.give_up(&failure));
     let joined = load.and_then(|load| {
@@ -53,23 +63,30 @@ pub fn run(
     }
 }
 
+/// A hash of every rank's `value`.
+fn gather_hashes(ranks: &SimpleCommunicator, value: impl Hash) -> Vec<u64> {
+    let (mut hasher, mut all) = (DefaultHasher::new(), vec![0; ranks.size() as usize]);
+    value.hash(&mut hasher);
+    ranks.all_gather_into(&hasher.finish(), &mut all[..]);
+    all
+}
+
 /// This rank among those on its machine.
 struct Node {
     place: usize,
+    ranks: usize,
     /// The ranks that may run on the same cores, this one included.
-    neighbours: usize,
+    on_same_cores: usize,
 }
 
 impl Node {
     fn survey(world: &SimpleCommunicator) -> Self {
         let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-        let mut cores = DefaultHasher::new();
-        status.lines().find(|line| line.starts_with("Cpus_allowed:")).hash(&mut cores);
-        let (node, cores) = (world.split_shared(world.rank()), cores.finish());
-        let mut all = vec![0u64; node.size() as usize];
-        node.all_gather_into(&cores, &mut all[..]);
-        let neighbours = all.iter().filter(|&&other| other == cores).count();
-        Self { place: node.rank() as usize, neighbours }
+        let node = world.split_shared(world.rank());
+        let cores = gather_hashes(&node, status.lines().find(|it| it.starts_with("Cpus_allowed:")));
+        let place = node.rank() as usize;
+        let on_same_cores = cores.iter().filter(|&&other| other == cores[place]).count();
+        Self { place, ranks: cores.len(), on_same_cores }
     }
 
     /// Takes a card in turn, and a share of the cores unless `--threads` has set their number.
@@ -81,7 +98,7 @@ impl Node {
         }
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         if rayon::current_num_threads() == cores {
-            load.threads = Some((cores / self.neighbours).max(1));
+            load.threads = Some((cores / self.on_same_cores).max(1));
         }
         load
     }

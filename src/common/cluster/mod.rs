@@ -10,10 +10,7 @@ mod watchdog;
 use std::time::Duration;
 
 use clap::Args;
-use spmv_runtime::{
-    Backend, Kernel, LoadOptions, Matrix,
-    cluster::{self, Cluster, Footprint},
-};
+use spmv_runtime::{Backend, LoadOptions, Matrix, cluster::Cluster};
 use spmv_solver::Blocks;
 
 use super::{Console, Failure, Result, values};
@@ -33,19 +30,21 @@ pub struct ClusterFlags {
 }
 
 impl ClusterFlags {
-    /// Calls `lead` with the options for this run, on the first rank. Any other serves that one.
+    /// Calls `lead` with the options for this run, on the first rank. Any other serves that one,
+    /// and must have been given the same `task`.
     pub fn run(
         &self,
         load: Result<LoadOptions>,
+        task: &str,
         checkpoints: bool,
         lead: impl FnOnce(LoadOptions) -> Result<()>,
     ) -> Result<()> {
         let load = load.and_then(|load| self.on_cards(load));
         #[cfg(feature = "mpi")]
         if job::is_launched() {
-            return job::run(self, load, checkpoints, lead);
+            return job::run(self, load, task, checkpoints, lead);
         }
-        let _ = (checkpoints, self.rank_timeout);
+        let _ = (task, checkpoints, self.rank_timeout);
         let mut load = load?;
         let is_many = |name| std::env::var(name).is_ok_and(|size| size != "1");
         if is_many("OMPI_COMM_WORLD_SIZE") || is_many("PMI_SIZE") {
@@ -86,26 +85,9 @@ impl ClusterFlags {
     }
 }
 
-/// Refuses a matrix that is too large for the cards. Blocks left open count as the narrowest.
-pub fn admit(
-    kernel: &Kernel,
-    matrix: &Matrix,
-    blocks: Option<Blocks>,
-    load: &LoadOptions,
-    console: &Console,
-) -> Result<()> {
-    load.cluster.iter().for_each(|cluster| announce(cluster, matrix, blocks, console));
-    let (free, groups, split) = match &load.cluster {
-        Some(cluster) => (cluster.free_card_bytes(), cluster.groups(), cluster.split()),
-        None => (cluster::free_card_bytes(load)?, 1, 1),
-    };
-    let Some(free) = free else { return Ok(()) };
-    let width = blocks.map_or(1, |blocks| blocks.n().div_ceil(groups));
-    Ok(Footprint::new(&kernel.plan(), &matrix.statistics())?.expect_room(split, width, free)?)
-}
-
 /// Says how the ranks are arranged.
-fn announce(cluster: &Cluster, matrix: &Matrix, blocks: Option<Blocks>, console: &Console) {
+pub fn announce(load: &LoadOptions, matrix: &Matrix, blocks: Option<Blocks>, console: &Console) {
+    let Some(cluster) = &load.cluster else { return };
     let (groups, split) = (cluster.groups(), cluster.split());
     console.note(format_args!("{} ranks, in groups of {split}", groups * split));
     if let Some(n) = blocks.map(Blocks::n).filter(|n| n % groups != 0) {

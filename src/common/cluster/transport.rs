@@ -34,13 +34,19 @@ const LONGEST_NAP: Duration = Duration::from_millis(1);
 pub struct Mpi {
     rank: usize,
     ranks: usize,
+    neighbours: usize,
     lock: Mutex<()>,
 }
 
 impl Mpi {
-    pub fn new() -> Self {
+    pub fn new(neighbours: usize) -> Self {
         let world = SimpleCommunicator::world();
-        Self { rank: world.rank() as usize, ranks: world.size() as usize, lock: Mutex::new(()) }
+        Self {
+            rank: world.rank() as usize,
+            ranks: world.size() as usize,
+            neighbours,
+            lock: Mutex::new(()),
+        }
     }
 
     /// The only way into the library once there are threads.
@@ -89,6 +95,10 @@ impl Transport for Mpi {
 
     fn ranks(&self) -> usize {
         self.ranks
+    }
+
+    fn neighbours(&self) -> usize {
+        self.neighbours
     }
 
     fn send(&self, to: usize, words: &[u64]) {
