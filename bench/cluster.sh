@@ -1,15 +1,16 @@
 #!/usr/bin/env bash
 # The figures of docs/clusters.md that need 16 cores. Every rank runs on this machine's CPU.
 #
-#   bench/cluster.sh rate MATRIX          four ranks against four independent runs
-#   bench/cluster.sh memory MATRIX M,N    each of four ranks that split the matrix against one process
+#   bench/cluster.sh rate MATRIX           four ranks against four independent runs
+#   bench/cluster.sh process MATRIX M,N    the peak memory of one process
+#   bench/cluster.sh split MATRIX M,N      that of each of four ranks that split the matrix
 #
 # $SPMV is the command, built with the feature mpi. It needs Linux and Open MPI. The runs are cut
 # short, so their results are vouched for by the solver's running checks alone.
 set -euo pipefail
 
 ell=109378681671075297195692480234213908123642560192251038455204252439
-solve=("${SPMV:-spmv}" solve --backend cpu --ell "$ell" --matrix "${2:?give rate or memory, and a matrix}")
+solve=("${SPMV:-spmv}" solve --backend cpu --ell "$ell" --matrix "${2:?give rate, process or split, and a matrix}")
 mpirun=(mpirun --mca pml ob1 --mca btl 'self,vader' --mca oob_tcp_if_include lo -n 4)
 work=$(mktemp -d)
 launched=()
@@ -72,11 +73,12 @@ rate)
     await ranks 'sequence: .* in ([7-9]|[0-9]{2}) s'
     echo "each of four ranks: $(rate ranks) products/s"
     ;;
-memory)
-    solve+=(--block "${3:?give the blocks}")
-    start process "${solve[@]}"
+process)
+    start process "${solve[@]}" --block "${3:?give the blocks}"
     peaks process "${launched[0]}"
-    stop
+    ;;
+split)
+    solve+=(--block "${3:?give the blocks}")
     # shellcheck disable=SC2016 # Each rank expands its own number.
     start rank "${mpirun[@]}" --oversubscribe --bind-to none \
         sh -c 'echo $$ >"$0/pid$OMPI_COMM_WORLD_RANK"; exec "$@"' "$work" "${solve[@]}" --split 4
@@ -85,7 +87,7 @@ memory)
     peaks rank "${ranks[@]}"
     ;;
 *)
-    echo "$0: give rate or memory" >&2
+    echo "$0: give rate, process or split" >&2
     exit 2
     ;;
 esac

@@ -93,8 +93,8 @@ impl Estimate {
     pub fn text(&self) -> String {
         let Self { forecast, hardware: Hardware { gpus, bandwidth, cores, .. }, matrix, bits } =
             self;
-        let Forecast { blocks, split, .. } = forecast;
-        let launcher = if *gpus > 1 { format!("mpirun -n {gpus} ") } else { String::new() };
+        let (Forecast { blocks, split, .. }, ranks) = (forecast, forecast.groups * forecast.split);
+        let launcher = if ranks > 1 { format!("mpirun -n {ranks} ") } else { String::new() };
         format!(
             "system         {} x {}, {} entries, l of {bits} bits\n\
              model          {gpus} x H200, links of {} GB/s, {cores} cores for the generator\n\

@@ -66,7 +66,7 @@ pub struct Forecast {
     pub blocks: Blocks,
     /// The cards that share one matrix.
     pub split: usize,
-    /// The groups that share out the sequences.
+    /// The groups that share out the sequences. Cards beyond them would be idle.
     pub groups: usize,
     /// Reading, loading and verifying.
     pub preparation_seconds: f64,
@@ -136,13 +136,11 @@ pub fn recommend(
     })
 }
 
-/// Blocks that hold the maps and give every group equally many sequences.
+/// Blocks that hold the maps, and give every group equally many sequences or leave some out.
 fn choices(maps: usize, groups: usize) -> Vec<Blocks> {
-    let least = maps.div_ceil(groups).max(1);
-    let widths = [least].into_iter().chain([2, 4, 8, 16].into_iter().filter(|&it| it > least));
-    let all =
-        widths.flat_map(|it| [2, 3, 4].map(|ratio| Blocks::new(ratio * it * groups, it * groups)));
-    all.flatten().collect()
+    let even = [maps.div_ceil(groups), 1, 2, 4, 8, 16].map(|width| width * groups);
+    let all = even.into_iter().chain(1..groups).filter(|&n| n >= maps.max(1));
+    all.flat_map(|n| [2, 3, 4].map(|ratio| Blocks::new(ratio * n, n))).flatten().collect()
 }
 
 impl Model<'_> {
@@ -171,8 +169,8 @@ impl Model<'_> {
     fn forecast(&self, blocks: Blocks, split: usize) -> Forecast {
         let Self { size: Size { plan, matrix, maps }, hardware, rows, .. } = *self;
         let (m, n, bits) = (blocks.m.max(maps), blocks.n.max(maps), plan.ell().bits() as usize);
-        let (groups, entries) = (hardware.gpus / split, matrix.entries as f64);
-        let (width, busy) = (n.div_ceil(groups), (groups.min(n) * split) as f64);
+        let (groups, entries) = (n.min(hardware.gpus / split), matrix.entries as f64);
+        let (width, busy) = (n.div_ceil(groups), (groups * split) as f64);
         let steps = (rows / n as f64).ceil();
         let length = (rows / m as f64).ceil() + steps + MARGIN as f64;
         let value = 8.0 * plan.ell().limbs() as f64;
@@ -189,7 +187,7 @@ impl Model<'_> {
         let peak = loading.max(held + terms + (4.0 * block).max(search.bytes as f64));
         let checkpoint = terms + block.max(((m + n) * (m + n)) as f64 * length * value);
         let exchanged = length * self.received(width, split) + steps * self.received(1, split);
-        let remote = 1.0 - 1.0 / hardware.gpus as f64;
+        let remote = 1.0 - 1.0 / busy;
         Forecast {
             blocks: Blocks { m, n },
             split,

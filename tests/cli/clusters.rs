@@ -43,6 +43,8 @@ fn the_estimate_fits_the_cards_and_beats_the_other_splits() {
     assert_eq!(number(&given, "product_traffic_bytes"), 36e6 * 160.0);
     plan("--gpus 1 --gpu-memory 32G")
         .fails(3, &["too large for the card", "`--split 3` would fit"]);
+    // Sixty-four sequences would not fit the first rank.
+    assert!(number(&plan("--gpus 64 --memory 1T").json(), "groups") < 64.0);
     plan("--gpus 4 --memory 1G").fails(3, &["the first rank needs"]);
     plan("--gpus 4 --split 3").fails(2, &["groups of 3"]);
     plan("").fails(2, &["--gpus"]);
@@ -54,7 +56,7 @@ fn a_matrix_is_estimated_with_or_without_its_prime() {
     let run = folder.spmv("plan --matrix samples/p45.sparse.bin --gpus 2");
     assert!(run.stderr.contains("255 bits"), "{}", run.stderr);
     let text = run.ok();
-    for part in ["1063 x 1061", "mpirun -n 2 spmv solve --block", "sequence", "traffic"] {
+    for part in ["1063 x 1061", "spmv solve --block", "sequence", "traffic"] {
         assert!(text.contains(part), "no {part:?} in: {text}");
     }
     folder.spmv("plan --ell 13 --gpus 2").fails(2, &["--matrix", "--rows"]);
