@@ -10,6 +10,7 @@ use crate::{
     Blocks, Error,
     error::Result,
     generator,
+    phases::{LONGEST_STRETCH, STRETCH_PER_BYTE},
     resources::{Bytes, GPU_CHECK_INTERVAL},
     round::MARGIN,
 };
@@ -31,7 +32,7 @@ const EXCHANGE_SECONDS: f64 = 30e-6;
 const CHUNKS: f64 = 4.0;
 /// The first rank's time for an entry, in all passes over the matrix, and for a byte that it checks.
 const READING_SECONDS: f64 = 60e-9;
-const CHECK_SECONDS: f64 = 0.5e-9;
+const CHECK_SECONDS: f64 = 3e-9;
 
 /// What a solve is to run on.
 #[derive(Clone, Copy, Debug)]
@@ -176,7 +177,10 @@ impl Model<'_> {
         let value = 8.0 * plan.ell().limbs() as f64;
         let (block, terms) = (rows * n as f64 * value, length * (m * n) as f64 * value);
 
-        let interval = (length / 16.0).clamp(64.0, GPU_CHECK_INTERVAL as f64);
+        // Checks come as often as with a work folder.
+        let stretch = LONGEST_STRETCH.as_secs_f64().max(STRETCH_PER_BYTE * block);
+        let fitting = stretch / width as f64 / self.product_seconds(1, 0.0, split);
+        let interval = (length / 16.0).min(fitting).clamp(64.0, GPU_CHECK_INTERVAL as f64);
         let checks = (length / interval).ceil();
         let digits = (((n - maps) as u64 + self.footprint.digits) as f64 / groups as f64).ceil();
         let search = generator::estimate(m, n, length as usize, bits);

@@ -22,6 +22,11 @@ impl<'a> Krylov<'a> {
         Self { kernel, options, check_interval, loaded: None, announced: false }
     }
 
+    /// How many groups of ranks share out the vectors of a block.
+    pub(super) fn groups(&self) -> usize {
+        self.options.cluster.as_ref().map_or(1, |cluster| cluster.groups())
+    }
+
     fn load(&self, matrix: &Matrix, stride: usize, steps: usize) -> Result<Powers> {
         let mut options = self.options.clone();
         options.expected_products = (steps * stride) as u64;

@@ -13,7 +13,12 @@ mod sequence;
 
 use spmv_runtime::Vectors;
 
-pub(crate) use self::{guard::Halt, krylov::Krylov, relations::Polynomial};
+pub(crate) use self::{
+    guard::Halt,
+    krylov::Krylov,
+    relations::Polynomial,
+    sequence::{LONGEST_STRETCH, STRETCH_PER_BYTE},
+};
 use self::{guard::Sealed, projection::Projection};
 use crate::{
     Phase,

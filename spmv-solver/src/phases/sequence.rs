@@ -14,8 +14,11 @@ use crate::{
 
 /// A stop loses the stretch since the last check. With a work folder, that is about this long at the
 /// most, unless the stretch would have fewer products than are worth a check.
-const LONGEST_STRETCH: Duration = Duration::from_secs(30);
+pub(crate) const LONGEST_STRETCH: Duration = Duration::from_secs(30);
 const FEWEST_PRODUCTS: usize = 16;
+/// A check takes a few nanoseconds for each byte of the block, however many ranks made that block.
+/// So a stretch is never cut below this many seconds a byte.
+pub(crate) const STRETCH_PER_BYTE: f64 = 30e-9;
 
 /// Extends `terms` to the round's length. `block` is the Bⁱ·Y of the first missing one.
 pub(super) fn extend(
@@ -126,9 +129,12 @@ impl Check {
         let (mut c, columns) =
             (powers.operator.upload(&x)?, powers.operator.upload_dense(&columns)?);
         let (step, mut done, mut pace) = (width * width * field.limbs(), 0, Pace::new());
-        // A product of the sequence has n vectors, so it takes up to n times as long as one here.
+        // A product of the sequence takes up to as long as one here for each vector of a group.
         let stretch = journal.folder.as_ref().map(|_| LONGEST_STRETCH.min(journal.every / 2));
-        let deadline = stretch.map(|time| Instant::now() + time / round.blocks.n as u32);
+        let bytes = 8 * square.dimension * round.blocks.n * field.limbs();
+        let least = Duration::from_secs_f64(STRETCH_PER_BYTE * bytes as f64);
+        let vectors = round.blocks.n.div_ceil(krylov.groups()) as u32;
+        let deadline = stretch.map(|time| Instant::now() + time.max(least) / vectors);
         while done < k && (done < FEWEST_PRODUCTS || deadline.is_none_or(|at| Instant::now() < at))
         {
             journal.reporter.progress(Phase::Preparation, done, k);
