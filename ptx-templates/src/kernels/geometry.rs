@@ -9,7 +9,7 @@ pub const MAX_VECTORS: usize = 4096;
 /// More than this starves the L1 cache, which has a line for each gather in flight. Rows that fill
 /// their lines need fewer.
 const DEFAULT_HOT_BYTES: u32 = 160 << 10;
-const LONG_ROW_HOT_BYTES: u32 = 198 << 10;
+const LONG_ROW_HOT_BYTES: u32 = 192 << 10;
 /// Leaves each thread 72 registers. With the 64 of a full block, a long reduction spills.
 const SLICED_BLOCK_THREADS: u32 = 896;
 const LINE_BYTES: u32 = 128;

@@ -37,7 +37,7 @@ impl Interpreter {
                 arch: "sm_90".parse().unwrap(),
                 multiprocessors: 2,
                 threads_per_multiprocessor: 1024,
-                shared_bytes: 1024,
+                shared_bytes: 4096,
                 l2_bytes: 3072,
             },
             texts: Mutex::default(),

@@ -6,7 +6,7 @@ use super::{Candidate, candidate::Problem};
 use crate::{Backend, cpu};
 
 /// Shared memory for hot columns, in KiB. A card that has less gives what it can.
-const HOT_KIB: [u32; 6] = [0, 48, 96, 128, 160, 198];
+const HOT_KIB: [u32; 6] = [0, 48, 96, 128, 160, 192];
 const SLICED_THREADS: [u32; 5] = [896, 1024, 768, 512, 256];
 const OTHER_THREADS: [u32; 5] = [256, 128, 512, 64, 1024];
 /// One of each kind, the likeliest winner first.

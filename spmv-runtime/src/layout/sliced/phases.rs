@@ -5,6 +5,9 @@ use ptx_templates::kernels::{Geometry, sliced_entries::MAX_TILE_COLUMNS};
 use crate::layout::{Machine, Source};
 
 pub(super) const MAX_PHASES: usize = 8;
+/// Cards divide their memory between L1 and shared memory in steps, and the last step starves the
+/// gathers. Taking this much less than a block can have stays below it.
+const LEFT_FOR_L1: u32 = 36 << 10;
 /// For longer rows of a block, parking sums costs more than another tile or panel saves.
 const LONGEST_PHASED_ROW: u32 = 32;
 /// The kernel numbers the lanes of all slices in 32 bits.
@@ -29,9 +32,9 @@ pub(super) struct Phases {
 impl Phases {
     pub fn choose(source: &Source, geometry: &Geometry, machine: &Machine) -> Self {
         let (row_bytes, dimension) = (geometry.shape.row_bytes(), source.numbering.dimension());
-        // Some of the multiprocessor's memory must stay L1 cache. Every block copies every column of
-        // a tile, so a lighter one is cheaper to gather.
-        let room = geometry.hot_bytes.min(machine.shared_bytes / 8 * 7) / row_bytes;
+        let most = machine.shared_bytes.saturating_sub(LEFT_FOR_L1).max(machine.shared_bytes / 4);
+        let room = geometry.hot_bytes.min(most) / row_bytes;
+        // Every block copies every column of a tile, so a lighter one is cheaper to gather.
         let worth_copying = source.numbering.columns_of_weight(machine.multiprocessors);
         let tile = room.min(MAX_TILE_COLUMNS).min(worth_copying);
 
