@@ -73,10 +73,8 @@ pub(crate) fn open(ordinal: usize) -> Result<Arc<dyn Device>> {
     };
     let mut name = [0u8; 256];
     // SAFETY: the driver writes at most 255 bytes, so the text stays terminated.
-    check(
-        unsafe { sys::cuDeviceGetName(name.as_mut_ptr().cast(), 255, device) },
-        "giving its name",
-    )?;
+    let result = unsafe { sys::cuDeviceGetName(name.as_mut_ptr().cast(), 255, device) };
+    check(result, "giving its name")?;
     let name = text(&name);
     let major = attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
     let minor = attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
@@ -206,10 +204,8 @@ impl Device for Gpu {
             query!("finding a kernel", cuModuleGetFunction(ptr::null_mut(), module, entry))?;
         let limit = FunctionAttribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
         // SAFETY: the function's module is loaded.
-        check(
-            unsafe { sys::cuFuncSetAttribute(loaded.function.0, limit, most) },
-            "loading a kernel",
-        )?;
+        let result = unsafe { sys::cuFuncSetAttribute(loaded.function.0, limit, most) };
+        check(result, "loading a kernel")?;
         Ok(Box::new(loaded))
     }
 
@@ -243,20 +239,16 @@ impl Device for Gpu {
         self.bind()?;
         let (from, length) = (bytes.as_ptr().cast(), bytes.len());
         // SAFETY: `Buffer` checked the length, and the call has staged pageable memory when it returns.
-        check(
-            unsafe { sys::cuMemcpyHtoDAsync_v2(address, from, length, self.stream.0) },
-            "receiving data",
-        )
+        let result = unsafe { sys::cuMemcpyHtoDAsync_v2(address, from, length, self.stream.0) };
+        check(result, "receiving data")
     }
 
     fn read(&self, address: u64, bytes: &mut [u8]) -> Result<()> {
         self.bind()?;
         let (to, length) = (bytes.as_mut_ptr().cast(), bytes.len());
         // SAFETY: `Buffer` checked the length, and the copy ends before `bytes` is given back.
-        check(
-            unsafe { sys::cuMemcpyDtoHAsync_v2(to, address, length, self.stream.0) },
-            "sending data",
-        )?;
+        let result = unsafe { sys::cuMemcpyDtoHAsync_v2(to, address, length, self.stream.0) };
+        check(result, "sending data")?;
         self.synchronize()
     }
 

@@ -51,8 +51,9 @@ impl WithLargeEntries {
             let sum = &mut [0; MAX_WIDE_LIMBS][..=2 * length];
             sum[..length].copy_from_slice(value);
             let before = |row| positions.partition_point(|position| position.0 < row);
-            for entry in before(row)..before(row + 1) {
-                let factor = v.limbs(positions[entry].1, vector);
+            let own = before(row)..before(row + 1);
+            for (entry, &(_, column)) in own.clone().zip(&positions[own]) {
+                let factor = v.limbs(column, vector);
                 limbs::add_long_product(sum, values.limbs(entry, 0), factor);
             }
             if let Some((y, f, first)) = dense {
