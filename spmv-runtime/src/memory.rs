@@ -23,6 +23,20 @@ pub(crate) fn check(bytes: u64, available: u64, what: &str) -> Result<()> {
     )))
 }
 
+/// Returns freed memory to the system. glibc keeps it otherwise, if it came in pieces the size of
+/// a matrix's bands.
+pub(crate) fn release_freed() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    {
+        // SAFETY: this is glibc's signature, and the call touches only what is free.
+        #[allow(unsafe_code)]
+        unsafe extern "C" {
+            safe fn malloc_trim(pad: usize) -> std::ffi::c_int;
+        }
+        malloc_trim(0);
+    }
+}
+
 /// The least that the machine, the control groups and `ulimit` leave. Unbounded without `/proc`.
 pub fn available() -> u64 {
     let [machine, status, limits, groups] =

@@ -15,6 +15,7 @@ use crate::{
     engine::{Engine, State},
     error::Result,
     load::{self, Place},
+    memory,
 };
 
 const IN_ORDER: &str = "the first rank names only what it has had made";
@@ -83,10 +84,13 @@ impl Worker {
                     self.hand.as_mut().expect(IN_ORDER).take(&words, by_columns);
                 }
                 Order::Start { operator, job, whole } => {
-                    answer(self.start(operator, job, whole)?.into());
+                    let reply = self.start(operator, job, whole)?;
+                    memory::release_freed();
+                    answer(reply.into());
                 }
                 Order::Upload { operator, block, width } => {
                     self.upload(operator, block, width, words)?;
+                    memory::release_freed();
                     answer(Reply::Done.into());
                 }
                 Order::Download { block } => {
