@@ -10,32 +10,15 @@
 #   DATA       the folder of ffs619.bin, which is written if missing (520 MB) [target/bench]
 #   SPMV       a built spmv [cargo builds it]
 #   YARDSTICK  a folder with the built baseline, `cpu` [g++ builds it, with OpenMP and GMP]
-set -euo pipefail
-shopt -s inherit_errexit
-export LC_ALL=C
+# shellcheck source=bench/common.sh
+source "$(dirname "$0")/common.sh"
 
-root=$(cd "$(dirname "$0")/.." && pwd)
 ell=109378681671075297195692480234213908123642560192251038455204252439
-system=${SYSTEM:-$root/samples/p45}
-real=$system.sparse.bin
-data=${DATA:-$root/target/bench}
-synthetic=$data/ffs619.bin
 threads=${THREADS:-2}
 duration=${DURATION:-1}
 
-fail() { echo "bench/cpu.sh: $*" >&2; exit 2; }
-
-# The number under a key of the JSON on standard input.
-field() { sed -nE "s/.*\"$1\": *([-+.0-9eE]+).*/\1/p" | grep .; }
-
 # Prints a formula's value in a format.
 compute() { awk "BEGIN { printf \"$1\", $2 }"; }
-
-need_synthetic() {
-    [[ -f $synthetic ]] && return
-    mkdir -p "$data"
-    "$SPMV" generate --rows 650000 --output "$synthetic"
-}
 
 need_yardstick() {
     [[ -n ${YARDSTICK:-} ]] && return
@@ -55,14 +38,15 @@ our_ms() {
 }
 
 baseline() {
-    need_synthetic
+    local ffs619
+    ffs619=$(synthetic ffs619 650000)
     need_yardstick
     local kernels matrix plain kernel vectors ms
     # The default, and what a processor without AVX-512 takes.
     kernels=$("$SPMV" kernels --backend cpu | awk 'NR == 1 || $0 == "avx2"')
     printf '\nAgainst the baseline on %s threads, in ms per product and vector\n\n' "$threads"
     printf '| Matrix | Baseline | Kernel | One vector | Four vectors |\n|---|---|---|---|---|\n'
-    for matrix in "$real" "$synthetic"; do
+    for matrix in "$real" "$ffs619"; do
         plain=$(plain_ms "$matrix")
         for kernel in $kernels; do
             printf '| %s | %s | %s |' "$(basename "$matrix")" "$plain" "$kernel"
@@ -88,21 +72,23 @@ solve() {
 }
 
 kernels() {
-    need_synthetic
+    local ffs619
+    ffs619=$(synthetic ffs619 650000)
     printf '\nEvery kernel on four threads, as in the paper\n\n'
-    "$SPMV" bench --backend cpu --ell "$ell" --matrix "$synthetic" --threads 4 --all \
+    "$SPMV" bench --backend cpu --ell "$ell" --matrix "$ffs619" --threads 4 --all \
         --seconds "$duration"
 }
 
 scaling() {
-    need_synthetic
+    local ffs619
+    ffs619=$(synthetic ffs619 650000)
     local count matrix vectors ms
     printf '\nScaling of the default kernel, in ms per product and vector\n\n'
     printf '| Threads | %s | four vectors | ffs619 | four vectors |\n' "$(basename "$system")"
     printf '|---|---|---|---|---|\n'
     for count in ${SCALING:-1 2 4 8 16}; do
         printf '| %s |' "$count"
-        for matrix in "$real" "$synthetic"; do
+        for matrix in "$real" "$ffs619"; do
             for vectors in 1 4; do
                 ms=$(our_ms "$matrix" "$vectors" "$count")
                 printf ' %s |' "$ms"
@@ -117,11 +103,7 @@ for part; do
     [[ $part =~ ^(baseline|solve|kernels|scaling)$ ]] ||
         fail "there is no part '$part': use baseline, solve, kernels or scaling"
 done
-[[ -f $real ]] || fail "$real is missing: SYSTEM is a path without .sparse.bin"
-if [[ -z ${SPMV:-} ]]; then
-    cargo build --release --manifest-path "$root/Cargo.toml" --target-dir "$root/target"
-    SPMV=$root/target/release/spmv
-fi
+prepare
 
 echo "$(sed -n 's/^model name.*: //p' /proc/cpuinfo | sort -u), $(nproc) cores"
 for part; do

@@ -8,26 +8,11 @@
 #   DATA       the folder of the synthetic matrices, which are written if missing (5 GB) [target/bench]
 #   SPMV       a built spmv [cargo builds it]
 #   YARDSTICK  a folder with the built baseline, `gpu` [nvcc builds it]
-set -euo pipefail
-shopt -s inherit_errexit
-export LC_ALL=C
+# shellcheck source=bench/common.sh
+source "$(dirname "$0")/common.sh"
 
-root=$(cd "$(dirname "$0")/.." && pwd)
 l619=109378681671075297195692480234213908123642560192251038455204252439
 l809=4148386731260605647525186547488842396461625774241327567978137
-real=${SYSTEM:-$root/samples/p45}.sparse.bin
-data=${DATA:-$root/target/bench}
-
-fail() { echo "bench/gpu.sh: $*" >&2; exit 2; }
-
-# The number under a key of the JSON on standard input.
-field() { sed -nE "s/.*\"$1\": *([-+.0-9eE]+).*/\1/p" | grep .; }
-
-# Prints the path of a synthetic matrix: NAME ROWS [FLAG...]
-synthetic() {
-    [[ -f $data/$1.bin ]] || "$SPMV" generate --rows "${@:2}" --output "$data/$1.bin"
-    echo "$data/$1.bin"
-}
 
 published_ms() {
     if [[ -z ${YARDSTICK:-} && ! -x $data/gpu ]]; then
@@ -112,12 +97,7 @@ for part; do
     [[ $part =~ ^(ffs619|ffs809|sizes|shapes|solve)$ ]] ||
         fail "there is no part '$part': use ffs619, ffs809, sizes, shapes or solve"
 done
-[[ -f $real ]] || fail "$real is missing: SYSTEM is a path without .sparse.bin"
-if [[ -z ${SPMV:-} ]]; then
-    cargo build --release --manifest-path "$root/Cargo.toml" --target-dir "$root/target"
-    SPMV=$root/target/release/spmv
-fi
-mkdir -p "$data"
+prepare
 for part; do
     case $part in
         ffs619) ffs619 ;;
