@@ -51,7 +51,9 @@ impl Phases {
             // Copying a line takes about as long as two gathers.
             let lines = f64::from(machine.multiprocessors) * f64::from(tile * row_bytes) / 128.0;
             let cost = PARKING_COST + 2.0 * lines / source.rows.len() as f64;
-            let tiles = 1 + in_tiles[1..].iter().take_while(|&&saved| saved >= cost).count();
+            // The first tile has room to spare only if no other column is worth copying.
+            let further = if tile < worth_copying { &in_tiles[1..] } else { &[] };
+            let tiles = 1 + further.iter().take_while(|&&saved| saved >= cost).count();
             let panels = panels.min((in_row / LEAST_PANEL_ENTRIES) as usize);
             count = tiles.max(panels).min(MAX_PHASES).min(dimension / tile as usize);
         }
@@ -84,14 +86,18 @@ mod tests {
     use rand::SeedableRng;
 
     use super::*;
-    use crate::{layout::Numbering, selftest::cases};
+    use crate::{Matrix, layout::Numbering, selftest::cases};
 
     fn choose(vectors: usize, l2_bytes: u32) -> Phases {
         let matrix = cases::crowded_rows(&mut SeedableRng::seed_from_u64(1)).unwrap();
-        let numbering = Numbering::new(&matrix, Format::Sliced);
-        let source = Source { matrix: &matrix, rows: 0..matrix.rows(), numbering: &numbering };
         let mut options = Options::default();
         (options.vectors, options.hot_bytes) = (vectors, Some(cases::SMALL_TILE_BYTES));
+        choose_for(&matrix, options, l2_bytes)
+    }
+
+    fn choose_for(matrix: &Matrix, options: Options, l2_bytes: u32) -> Phases {
+        let numbering = Numbering::new(matrix, Format::Sliced);
+        let source = Source { matrix, rows: 0..matrix.rows(), numbering: &numbering };
         let plan = Plan::new(&"2^217-61".parse().unwrap(), 1024, &options).unwrap();
         let (multiprocessors, shared_bytes) = (132, 227 << 10);
         let machine =
@@ -103,6 +109,18 @@ mod tests {
     fn the_self_test_has_several_phases_on_a_large_card() {
         let record = [4, 0, 600 * 32, 600 * 32];
         assert_eq!(choose(1, 50 << 20), Phases { count: 4, tile: 32, panel: 150, record });
+    }
+
+    #[test]
+    fn columns_too_light_for_the_first_tile_get_no_second() {
+        // A thousand columns of weight 200, and a thousand of 120.
+        let run = |first: usize, length: usize, row| {
+            (0..length).map(move |at| (first + (row * length + at) % 1000, 1))
+        };
+        let rows = (0..10_000).map(|row| run(0, 20, row).chain(run(1000, 12, row)));
+        let matrix = Matrix::from_rows(10_000, rows).unwrap();
+        let Phases { count, tile, .. } = choose_for(&matrix, Options::default(), 50 << 20);
+        assert_eq!((count, tile), (1, 1000));
     }
 
     #[test]
