@@ -10,14 +10,12 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Exchange;
-use crate::{Matrix, error::Result};
+use crate::{Matrix, error::Result, layout::HEAVY_COLUMNS};
 
 /// The exchange of the last chunk is never hidden.
 const MAX_CHUNKS: usize = 4;
 /// Folding, reducing and storing a row cost as much as this many entries.
 const ROW_COST: u64 = 8;
-/// More columns than a card keeps in shared memory.
-const HEAVY_COLUMNS: usize = 1 << 14;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Cut {

@@ -13,7 +13,7 @@ use std::ops::Range;
 
 use ptx_templates::{Format, Improvements, kernels::Geometry};
 
-pub(crate) use numbering::Numbering;
+pub(crate) use numbering::{HEAVY_COLUMNS, Numbering};
 use pieces::Pieces;
 
 use crate::{Matrix, error::Result};

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use crate::Matrix;
 
 /// More columns than a multiprocessor could ever keep close.
-const HEAVY_COLUMNS: usize = 1 << 14;
+pub(crate) const HEAVY_COLUMNS: usize = 1 << 14;
 
 pub(crate) struct Numbering {
     /// The device's number of each of the user's coordinates, and the reverse.
