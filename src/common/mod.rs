@@ -4,6 +4,8 @@ pub mod cluster;
 mod console;
 mod failure;
 mod flags;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod glibc;
 mod problem;
 mod setup;
 mod threads;

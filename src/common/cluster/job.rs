@@ -27,6 +27,11 @@ pub fn run(
     checkpoints: bool,
     lead: impl FnOnce(LoadOptions) -> Result<()>,
 ) -> Result<()> {
+    // Whoever splits a matrix is short of memory.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    if flags.split > 1 {
+        crate::common::glibc::keep_little();
+    }
     let started = mpi::initialize_with_threading(Threading::Serialized);
     let Some((universe, Threading::Serialized | Threading::Multiple)) = started else {
         return Err(Failure::Machine("this MPI library lacks MPI_THREAD_SERIALIZED".into()));
