@@ -12,7 +12,7 @@ use super::{
 use crate::{Phase, checkpoint::Stage, dense, error::Result, journal::Journal};
 
 /// The work between two checks takes this many times as long as the last check did.
-const WORK_PER_CHECK: u32 = 50;
+const WORK_PER_CHECK: u32 = 100;
 
 /// A block that has passed the check, and the number of steps that made it.
 type Checked = (usize, Sealed);
