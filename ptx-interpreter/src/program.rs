@@ -96,6 +96,7 @@ pub(crate) enum Operation {
     Store { access: Access, from: Box<[Source]> },
     StartCopy([Access; 2]),
     AwaitCopies,
+    OrderKernels,
     Collective { members: Source, kind: Collective },
     Branch { target: usize, uniform: bool },
     Barrier,

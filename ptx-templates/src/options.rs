@@ -133,6 +133,10 @@ const TARGETS: [(u32, &str); 12] = [
 ];
 
 impl Arch {
+    /// Since a text is generated again for an older card, this asks for that of the card at hand.
+    #[doc(hidden)]
+    pub const NEWEST: Self = Self(TARGETS[TARGETS.len() - 1].0);
+
     /// Every target, oldest first.
     pub fn all() -> impl DoubleEndedIterator<Item = Self> {
         TARGETS.iter().map(|&(number, _)| Self(number))
@@ -150,6 +154,12 @@ impl Arch {
     /// Whether it has cache policies and asynchronous copies.
     pub(crate) fn is_ampere_or_later(self) -> bool {
         self.0 >= 80
+    }
+
+    /// Whether a kernel can start while the one before it ends.
+    #[doc(hidden)]
+    pub fn overlaps_kernels(self) -> bool {
+        self.0 >= 90
     }
 }
 

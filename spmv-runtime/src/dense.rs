@@ -4,6 +4,7 @@
 //! weights g_t = 2^(bt) f mod l. That sum is about 2^30 times l, which a plan has no room for, so
 //! kernels subtract q·l for q = (Σ y_t ⌊2^31 g_t / l⌋) >> 31, and what remains is below 2l.
 
+use ptx_templates::kernels::DENSE_FRACTION_BITS;
 use rayon::prelude::*;
 
 use crate::{
@@ -13,8 +14,6 @@ use crate::{
 
 /// A bound on Σ |y_t| over a row, hence on |q|. The fractions then err by at most 1/2 in all.
 pub(crate) const MAX_DIGIT_NORM: u64 = 1 << 30;
-/// The scale of [`Weights::fractions`].
-pub(crate) const FRACTION_BITS: u32 = 31;
 
 /// How the columns of Y are cut. A column of small values, of either sign, takes few digits.
 #[derive(Clone, Debug)]
@@ -109,7 +108,7 @@ impl DigitCut {
                     g[..length].copy_from_slice(f.limbs(step * self.counts.len() + column, vector));
                     for _ in 0..count {
                         values[at * length..][..length].copy_from_slice(&g[..length]);
-                        fractions[at] = shifted(&g[..length], FRACTION_BITS).0 as i32;
+                        fractions[at] = shifted(&g[..length], DENSE_FRACTION_BITS).0 as i32;
                         g = shifted(&g[..length], self.bits).1;
                         at += width;
                     }

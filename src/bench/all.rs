@@ -17,6 +17,7 @@ pub fn compare(args: &Args, ell: &Ell, console: &Console) -> Result<Comparison> 
     let (asked, load) = flags.options_for(ell, width)?;
     let mut given = Options::default();
     (given.n, given.reduction, given.vectors) = (flags.n, flags.reduction, width);
+    given.arch = asked.arch;
     let target = report::target(flags, console)?;
     let mut entries = tune::tables(target.backend(), &given);
     if flags.tuning.is_some() {

@@ -1,8 +1,8 @@
 //! From flags and a matrix to a kernel, and on to an operator.
 
 use spmv_runtime::{
-    Backend, Ell, Error, Format, Kernel, LoadOptions, Matrix, Operator, Options, PlanError, Tuning,
-    require_memory, selftest::missing_cpu_kernels,
+    Arch, Backend, Ell, Error, Format, Kernel, LoadOptions, Matrix, Operator, Options, PlanError,
+    Tuning, require_memory, selftest::missing_cpu_kernels,
 };
 
 use super::{Console, Failure, KernelFlags, Result};
@@ -17,7 +17,7 @@ impl KernelFlags {
     pub fn options(&self) -> Result<(Options, LoadOptions)> {
         let (mut options, mut load) = (Options::default(), LoadOptions::default());
         (options.n, options.reduction) = (self.n, self.reduction);
-        options.arithmetic = self.arithmetic;
+        (options.arithmetic, options.arch) = (self.arithmetic, Arch::NEWEST);
         (options.block_threads, options.hot_bytes) = (self.block_threads, self.hot_bytes);
         (load.backend, load.device) = (self.backend, self.device);
         if let Some(tuning) = &self.tuning {

@@ -32,6 +32,8 @@ impl Warp<'_> {
             Operation::Store { ref access, ref from } => self.store(machine, access, from, mask)?,
             Operation::StartCopy(accesses) => self.start_copy(machine, accesses, mask)?,
             Operation::AwaitCopies => self.await_copies(machine, mask)?,
+            // Launches run one after the other here.
+            Operation::OrderKernels => {}
             Operation::Collective { .. }
             | Operation::Branch { .. }
             | Operation::Barrier

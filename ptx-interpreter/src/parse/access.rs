@@ -1,4 +1,4 @@
-//! Decodes `ld`, `st`, `prefetch` and `cp.async`.
+//! Decodes `ld`, `st` and `cp.async`.
 
 use super::body::Body;
 use super::tokens::Parsed;
@@ -31,13 +31,6 @@ impl Body<'_, '_> {
             access.policy = if hinted { self.next_source(64)? } else { ZERO };
             Ok(Operation::Store { access, from: from.into() })
         }
-    }
-
-    /// A load of one byte that keeps nothing.
-    pub fn prefetch(&mut self) -> Parsed<Operation> {
-        let (mut access, _) = describe(true, "global", Type { kind: Kind::Bits, bits: 8 })?;
-        self.address(&mut access)?;
-        Ok(Operation::Load { access, to: [].into(), bits: 8 })
     }
 
     pub fn copy(&mut self) -> Parsed<Operation> {

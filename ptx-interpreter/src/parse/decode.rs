@@ -27,7 +27,9 @@ impl Body<'_, '_> {
             "vote.sync.all.pred" => self.vote(Vote::All, 1),
             "vote.sync.ballot.b32" => self.vote(Vote::Ballot, 32),
             "cp.async.cg.shared.global" => self.copy(),
-            "prefetch.global.L2" => self.prefetch(),
+            "griddepcontrol.launch_dependents" | "griddepcontrol.wait" => {
+                Ok(Operation::OrderKernels)
+            }
             "cp.async.wait_all" => Ok(Operation::AwaitCopies),
             "createpolicy.fractional.L2::evict_first.b64" => self.policy(),
             "createpolicy.range.L2::evict_last.L2::evict_first.b64" => self.range_policy(),

@@ -61,7 +61,6 @@ fn tables() {
 #[test]
 fn bad_accesses_trap() {
     traps(1, "ld.global.u64 %a, [%in+32];", "out of bounds");
-    traps(1, "prefetch.global.L2 [%in+32];", "out of bounds");
     traps(1, "st.global.u8 [%out+-1], 0;", "out of bounds");
     traps(1, "and.b64 %out, %out, 0xffffffff;", "out of bounds");
     traps(1, "ld.global.v2.u64 {%a, %b}, [%in+8];", "misaligned");

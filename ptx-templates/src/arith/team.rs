@@ -33,13 +33,11 @@ impl Team {
         ));
         let thread = f.special("tid.x");
         let lane = f.and(thread, 31);
-        let team = f.div(lane, shape.team_lanes());
+        let (team, in_team) = f.divide(lane, shape.team_lanes());
         let index = f.min(team, shape.teams() - 1);
         let active = f.compare(team, Compare::Less, shape.teams());
-        let part = f.rem(lane, shape.lanes);
+        let (in_pass, part) = f.divide(in_team, shape.lanes);
         let first_lane = f.sub(lane, part);
-        let in_team = f.rem(lane, shape.team_lanes());
-        let in_pass = f.div(in_team, shape.lanes);
         let pass = f.special("ctaid.y");
         let vector = f.mul_add(pass, shape.vectors_per_pass, in_pass);
         let in_element = f.mul(part, shape.lane_bytes());

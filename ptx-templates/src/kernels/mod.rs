@@ -16,7 +16,7 @@ mod sliced;
 mod sweep;
 
 pub use crate::arith::{MAX_PIECE_NORM, Shape};
-pub use dense::{DENSE_FRACTION_BITS, dense_rows_per_team};
+pub use dense::{DENSE_BAND_ROWS, DENSE_FRACTION_BITS, dense_rows_per_team};
 pub use geometry::{Geometry, MAX_VECTORS};
 pub use product::NO_SLOT;
 pub use sliced::entries as sliced_entries;

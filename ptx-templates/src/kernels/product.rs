@@ -11,7 +11,7 @@ use crate::{
 pub const NO_SLOT: u32 = u32::MAX;
 
 pub(super) struct Product<'a> {
-    plan: &'a Plan,
+    pub plan: &'a Plan,
     pub geometry: &'a Geometry,
     pub team: Team,
     /// The block of vectors as it was passed, and moved to this lane's bytes.

@@ -1,6 +1,7 @@
 //! Structured control flow.
 
 use super::{Compare, Function, Pred, Reg, U32, Value, function::Statement, value::Argument};
+use crate::Arch;
 
 impl Function {
     /// Predicates the instructions of `body`, without a branch. Guards do not nest.
@@ -52,6 +53,25 @@ impl Function {
     /// At the top of a loop's body: tells the assembler not to unroll it.
     pub fn keep_rolled(&mut self) {
         self.emit(".pragma", [Argument::Text("\"nounroll\"".into())]);
+    }
+
+    /// Lets a kernel that is launched early after this one take each multiprocessor that falls idle.
+    pub fn admit_next_kernel(&mut self, arch: Arch) {
+        if arch.overlaps_kernels() {
+            self.comment(
+                "The next kernel may start, if it is launched to wait for this one itself.",
+            );
+            self.emit("griddepcontrol.launch_dependents", []);
+        }
+    }
+
+    /// In a kernel that may be launched early: waits for the one before, and for its stores.
+    ///
+    /// What that one writes must not be read as read-only memory, even afterwards.
+    pub fn await_previous_kernel(&mut self, arch: Arch) {
+        if arch.overlaps_kernels() {
+            self.emit("griddepcontrol.wait", []);
+        }
     }
 
     fn label(&mut self, name: &'static str) -> String {

@@ -103,11 +103,6 @@ impl Function {
         }
     }
 
-    /// Asks L2 to fetch the line at `address`.
-    pub fn prefetch(&mut self, address: Reg<U64>) {
-        self.emit("prefetch.global.L2", [Argument::Address(address.0, 0)]);
-    }
-
     /// Copies 16 bytes from global to shared memory, by [`Self::await_copies`] at the latest.
     pub fn start_copy(&mut self, arch: Arch, to: Reg<U32>, from: Reg<U64>) {
         if arch.is_ampere_or_later() {

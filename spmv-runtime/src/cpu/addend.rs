@@ -2,12 +2,13 @@
 
 use std::ops::Range;
 
+use ptx_templates::kernels::DENSE_FRACTION_BITS;
 use rayon::prelude::*;
 
 use super::{numbers::Format, rows::DenseRows, simd::Sums};
 use crate::{
     Vectors,
-    dense::{DigitCut, FRACTION_BITS, MAX_DIGIT_NORM},
+    dense::{DigitCut, MAX_DIGIT_NORM},
     error::Result,
 };
 
@@ -77,7 +78,7 @@ impl<'a> Addends<'a> {
         let digits = self.digits.coefficients(rows);
         let quotient = |row: usize, vector: usize, _: &[u64]| {
             let fractions = &self.fractions[(step * width + vector) * length..][..length];
-            instructions.dot(&digits[row * length..][..length], fractions) >> FRACTION_BITS
+            instructions.dot(&digits[row * length..][..length], fractions) >> DENSE_FRACTION_BITS
         };
         block.add_less_multiples(sums, Some(self.format), quotient, out);
     }

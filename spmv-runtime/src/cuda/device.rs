@@ -44,6 +44,8 @@ pub(crate) struct Launch {
     pub grid: [u32; 2],
     pub threads: u32,
     pub shared_bytes: u32,
+    /// It may start before the kernel before it has ended, and waits for that one itself.
+    pub early: bool,
 }
 
 /// What a product takes of the GPU.

@@ -1,7 +1,7 @@
 //! A real card, through the CUDA driver.
 //!
 //! cudarc looks each symbol up at its first use and panics if it is missing, so this file keeps to
-//! calls that every driver for sm_70 has.
+//! calls that every driver for sm_70 has. Only an early launch needs a later one, and a later card.
 
 use std::{
     collections::BTreeMap,
@@ -278,6 +278,32 @@ impl Drop for Gpu {
     }
 }
 
+impl Module {
+    fn launch_early(&self, launch: Launch, arguments: &mut [*mut c_void]) -> Result<()> {
+        // SAFETY: the attribute is plain data, and its kind 0 is the one to ignore.
+        let mut early: sys::CUlaunchAttribute = unsafe { std::mem::zeroed() };
+        early.id = sys::CUlaunchAttributeID::CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+        early.value.programmaticStreamSerializationAllowed = 1;
+        let configuration = sys::CUlaunchConfig {
+            gridDimX: launch.grid[0],
+            gridDimY: launch.grid[1],
+            gridDimZ: 1,
+            blockDimX: launch.threads,
+            blockDimY: 1,
+            blockDimZ: 1,
+            sharedMemBytes: launch.shared_bytes,
+            hStream: self.gpu.stream.0,
+            attrs: &mut early,
+            numAttrs: 1,
+        };
+        let (function, arguments) = (self.function.0, arguments.as_mut_ptr());
+        // SAFETY: as for a plain launch, and the configuration points to one live attribute.
+        let result =
+            unsafe { sys::cuLaunchKernelEx(&configuration, function, arguments, ptr::null_mut()) };
+        check(result, "launching a kernel")
+    }
+}
+
 impl Program for Module {
     fn launch(&self, launch: Launch, arguments: &[u64]) -> Result<()> {
         self.gpu.bind()?;
@@ -285,7 +311,10 @@ impl Program for Module {
         for (pointer, argument) in pointers[..arguments.len()].iter_mut().zip(arguments) {
             *pointer = ptr::from_ref(argument).cast_mut().cast();
         }
-        let Launch { grid: [x, y], threads, shared_bytes } = launch;
+        if launch.early {
+            return self.launch_early(launch, &mut pointers);
+        }
+        let Launch { grid: [x, y], threads, shared_bytes, .. } = launch;
         let (function, stream) = (self.function.0, self.gpu.stream.0);
         // SAFETY: there is an argument for each parameter, and a 32-bit one is the first half of its
         // little-endian word. The kernel stays within the arrays of its layout.

@@ -3,7 +3,7 @@
 use std::{ops::Range, sync::Arc};
 
 use ptx_templates::{
-    kernels::{DENSE_FRACTION_BITS, dense_rows_per_team},
+    kernels::{DENSE_BAND_ROWS, dense_rows_per_team},
     plan::Schedule,
 };
 use rayon::prelude::*;
@@ -14,54 +14,40 @@ use super::{
     engine::Resident,
     product::Product,
 };
-use crate::{
-    Vectors,
-    dense::{DigitCut, FRACTION_BITS},
-    error::Result,
-    layout::Numbering,
-};
-
-const _: () = assert!(FRACTION_BITS == DENSE_FRACTION_BITS);
+use crate::{Vectors, dense::DigitCut, error::Result, layout::Numbering};
 
 /// The host prepares the weights of this many steps while the device runs those before.
 const BATCH: usize = 256;
 /// No block of the kernel covers more rows: 4 warps of 32 teams of 4.
 const BLOCK_ROWS: usize = 512;
 
-/// The kernel loads the digits of this many rows at once.
-pub(super) const ROW_ALIGNMENT: usize = 4;
+/// The digits of this many rows lie together.
+pub(super) const BAND_ROWS: usize = DENSE_BAND_ROWS as usize;
 
-/// Adds some rows of a step's Y·F, from a multiple of [`ROW_ALIGNMENT`] on, to those at an address.
+/// Adds some rows of a step's Y·F, from a multiple of [`BAND_ROWS`] on, to those at an address.
 pub(super) type Add<'a> = &'a dyn Fn(u64, Range<usize>) -> Result<()>;
 
 pub(super) struct DenseColumns {
     cut: DigitCut,
     columns: usize,
     rows: usize,
-    padded_rows: usize,
     digits: Buffer,
 }
 
 impl DenseColumns {
     pub fn new(device: &Arc<dyn Device>, y: &Vectors, numbering: &Numbering) -> Result<Self> {
         let (cut, rows) = (DigitCut::new(y), y.len());
-        let (count, padded_rows) =
-            (cut.digits(), rows.next_multiple_of(ROW_ALIGNMENT) + BLOCK_ROWS);
-        let mut by_row = vec![0; rows * count];
-        by_row.par_chunks_mut(count).zip(&numbering.external).for_each(|(digits, &row)| {
-            cut.split(y, row as usize, digits);
+        let (count, padded_rows) = (cut.digits(), rows.next_multiple_of(BAND_ROWS) + BLOCK_ROWS);
+        let mut digits = vec![0; count * padded_rows];
+        let bands = digits.par_chunks_mut(count * BAND_ROWS);
+        bands.zip(numbering.external.par_chunks(BAND_ROWS)).for_each(|(band, rows)| {
+            let mut own = vec![0; count];
+            for (place, &row) in rows.iter().enumerate() {
+                cut.split(y, row as usize, &mut own);
+                band.chunks_mut(BAND_ROWS).zip(&own).for_each(|(line, &digit)| line[place] = digit);
+            }
         });
-        let mut by_digit = vec![0; count * padded_rows];
-        by_digit.par_chunks_mut(padded_rows).enumerate().for_each(|(t, line)| {
-            line.iter_mut().zip(by_row.chunks(count)).for_each(|(out, digits)| *out = digits[t]);
-        });
-        Ok(Self {
-            digits: Buffer::with(device, &by_digit)?,
-            cut,
-            columns: y.width(),
-            rows,
-            padded_rows,
-        })
+        Ok(Self { digits: Buffer::with(device, &digits)?, cut, columns: y.width(), rows })
     }
 
     pub fn horner(
@@ -110,17 +96,19 @@ impl DenseColumns {
                     }
                     let arguments = [
                         address,
-                        self.digits.address + 4 * rows.start as u64,
+                        self.digits.address + (4 * count * rows.start) as u64,
                         weights.address + (index * weight_bytes) as u64,
                         fractions.address + (index * fraction_bytes) as u64,
                         reduce.1.into(),
                         count as u64,
                         rows.len() as u64,
-                        self.padded_rows as u64,
                     ];
                     let grid = [rows.len().div_ceil(block_rows) as u32, shape.passes()];
-                    let launch = Launch { grid, threads: geometry.block_threads, shared_bytes: 0 };
-                    product.dense()?.launch(launch, &arguments)
+                    let (threads, early) =
+                        (geometry.block_threads, geometry.arch.overlaps_kernels());
+                    product
+                        .dense()?
+                        .launch(Launch { grid, threads, shared_bytes: 0, early }, &arguments)
                 })?;
             }
         }

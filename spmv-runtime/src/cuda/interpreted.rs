@@ -22,6 +22,8 @@ struct Loaded {
     device: Arc<Interpreter>,
     module: Module,
     entry: String,
+    /// For the kernel before it.
+    waits: bool,
 }
 
 fn trap(error: ptx_interpreter::Error) -> Error {
@@ -72,7 +74,8 @@ impl Device for Interpreter {
     fn load(self: Arc<Self>, ptx: &str, entry: &str) -> Result<Box<dyn Program>> {
         self.texts.lock().unwrap().push(ptx.into());
         let module = Module::parse(&(self.edit)(ptx)).map_err(trap)?;
-        Ok(Box::new(Loaded { device: self, module, entry: entry.into() }))
+        let waits = ptx.contains("griddepcontrol.wait");
+        Ok(Box::new(Loaded { device: self, module, entry: entry.into(), waits }))
     }
 
     fn allocate(&self, bytes: usize) -> Result<u64> {
@@ -109,8 +112,9 @@ impl Device for Interpreter {
 
 impl Program for Loaded {
     fn launch(&self, launch: Launch, arguments: &[u64]) -> Result<()> {
-        let (Launch { grid, threads, shared_bytes }, memory) = (launch, &self.device.memory);
-        let memory = &mut memory.lock().unwrap();
+        let Launch { grid, threads, shared_bytes, early } = launch;
+        assert_eq!(early, self.waits, "{} and its launch disagree on who waits", self.entry);
+        let memory = &mut self.device.memory.lock().unwrap();
         self.module
             .launch(memory, &self.entry, grid, threads, shared_bytes, arguments)
             .map_err(trap)

@@ -25,7 +25,7 @@ impl Pass {
         let Layout { count, arrays, blocks, shared_bytes } = layout;
         let grid = [blocks, geometry.shape.passes()];
         Ok(Self {
-            launch: Launch { grid, threads: geometry.block_threads, shared_bytes },
+            launch: Launch { grid, threads: geometry.block_threads, shared_bytes, early: false },
             count,
             arrays: arrays
                 .into_iter()

@@ -12,7 +12,7 @@ use super::{
     driver,
     elements::Elements,
     engine::{self, Projector},
-    horner::{Add, DenseColumns, ROW_ALIGNMENT},
+    horner::{Add, BAND_ROWS, DenseColumns},
     nccl::Nccl,
     product::Product,
 };
@@ -246,7 +246,7 @@ impl Engine for Split {
     fn upload_dense(&mut self, y: &Vectors) -> Result<State> {
         let (mut words, mut starts) = (Vec::new(), Vec::new());
         for chunk in 0..self.pieces.len() {
-            words.resize(words.len().next_multiple_of(ROW_ALIGNMENT * y.row_words()), 0);
+            words.resize(words.len().next_multiple_of(BAND_ROWS * y.row_words()), 0);
             starts.push(words.len() / y.row_words());
             words.extend_from_slice(self.rows_of(y, chunk));
         }

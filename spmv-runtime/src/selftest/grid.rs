@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use ptx_templates::{Arithmetic, Ell, Format, Options, Reduction, Statistics};
+use ptx_templates::{Arch, Arithmetic, Ell, Format, Options, Reduction, Statistics};
 
 use crate::{Backend, Kernel, LoadOptions, cpu, error::Result};
 
@@ -82,7 +82,7 @@ pub fn trials(backend: Backend, sparsity: usize) -> Result<Vec<Trial>> {
         for (arithmetic, mut options) in arithmetics().into_iter().enumerate() {
             let mut load = LoadOptions { backend, ..LoadOptions::default() };
             match backend {
-                Backend::Cuda => options.kernel = name.parse()?,
+                Backend::Cuda => (options.kernel, options.arch) = (name.parse()?, Arch::NEWEST),
                 _ => (load.cpu_kernel, load.expected_products) = (Some(name.clone()), u64::MAX),
             }
             for (prime, ell) in ells.iter().enumerate() {

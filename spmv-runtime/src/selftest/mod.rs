@@ -61,7 +61,10 @@ fn check_large(kernel: &Kernel, load: Load, rows: usize) -> Result<()> {
     let mut operator = load(kernel, &Synthetic::new(rows, 100, 1)?.matrix()?)?;
     [1, 4].into_iter().try_for_each(|width| {
         chain("a large matrix", &mut operator, &Vectors::random(&kernel.ell(), rows, width, 1), 1)
-    })
+    })?;
+    // Only here does a product run long enough for the dense kernel to start before its end.
+    let start = Vectors::random(&kernel.ell(), rows, 1, 2);
+    horner(&mut operator, &start, &mut ChaCha8Rng::seed_from_u64(rows as u64))
 }
 
 /// A·v for A padded to a square.

@@ -20,6 +20,7 @@ mod tile;
 
 use super::product::{NO_SLOT, Product, lookup, warp_in_grid};
 use crate::{
+    Arithmetic,
     arith::{Digits, Sums},
     ptx::{Compare, Function, Pred, Reg, S32, Space, U32, U64},
 };
@@ -27,6 +28,8 @@ use stream::Stream;
 use tile::Tile;
 
 pub(super) const ARRAYS: [&str; 6] = ["phases", "warps", "slices", "slots", "steps", "parked"];
+/// More threads on a multiprocessor leave none the registers for a step's gathers.
+const RESIDENT_THREADS: u32 = 1024;
 
 /// What the slices of one phase have in common.
 struct Phase<'a> {
@@ -43,6 +46,12 @@ struct Phase<'a> {
 pub(super) fn emit(f: &mut Function, product: &Product) {
     let [phases, warps, slices, _, steps, _] = product.arrays();
     let (arch, shape) = (product.geometry.arch, product.team.shape);
+    // Beside a short reduction, the assembler would save registers by putting each gather off until
+    // just before its use. A long one takes the registers anyway, and would spill if urged.
+    if product.plan.arithmetic() == Arithmetic::Mp || shape.lanes == 1 {
+        f.settle_for_blocks(RESIDENT_THREADS / product.geometry.block_threads);
+    }
+    f.admit_next_kernel(arch);
 
     f.comment("Read the warp's record, and its first slice's record and step.");
     let warp = warp_in_grid(f, product.geometry);
