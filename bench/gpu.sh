@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Repeats the figures of docs/performance.md. Every timed product is checked; a wrong one ends the script.
 #
-#   bench/gpu.sh [ffs619] [ffs809] [sizes] [shapes] [solve]     with no word, all but solve
+#   bench/gpu.sh [ffs619] [ffs809] [sizes] [shapes] [solve] [maps]     with no word, the first four
 #
 #   SYSTEM     a real system for shapes: the path of NAME.sparse.bin, without that ending
 #   DURATION   seconds to time each product for [1]
@@ -13,6 +13,7 @@ source "$(dirname "$0")/common.sh"
 
 l619=109378681671075297195692480234213908123642560192251038455204252439
 l809=4148386731260605647525186547488842396461625774241327567978137
+l500=3273390607896141870013189696827599152216642046043064789483291368096133796404674554883270092325904157150886684127560071009217256545885393053328527588513
 
 published_ms() {
     if [[ -z ${YARDSTICK:-} && ! -x $data/gpu ]]; then
@@ -86,16 +87,49 @@ shapes() {
     row "$(basename "$real")" 0 "$real" $l619
 }
 
+# Solves, and sets the products of one phase against plain ones: PHASE VECTORS MATRIX ELL [FLAG...]
+timed_solve() {
+    local system=(--backend cuda --matrix "$3" --ell "$4") plain
+    plain=$("$SPMV" bench --quiet "${system[@]}" --vectors "$2" --json | field ms_per_product)
+    time "$SPMV" solve "${system[@]}" --seed 1 "${@:5}" --output "$data/solution.txt" 2>&1 |
+        awk -v phase="$1" -v plain="$plain" '{ print }
+            $1 == phase && $NF == "each" { each = $(NF - 2) }
+            END { printf "%s: %.3f plain products of %.4f ms\n", phase, each / plain, plain }'
+}
+
 solve() {
     local matrix
     matrix=$(synthetic ffs619 650000)
-    time "$SPMV" solve --backend cuda --matrix "$matrix" --ell $l619 --seed 1 >/dev/null
+    timed_solve sequence 4 "$matrix" $l619 --block 8,4
+}
+
+# 100,000 rows, with two random maps in place of the last two columns.
+maps() {
+    local matrix rows=100000
+    matrix=$(synthetic small $rows)
+    "$SPMV" convert --quiet --matrix "$matrix" --format sms |
+        awk -v kept=$((rows - 2)) 'NR == 1 { $2 = kept } $2 <= kept' >"$data/maps.sms"
+    awk -v rows=$rows -v ell=$l500 '
+        function value(  text, part) {
+            text = 1 + int(2 * rand())
+            for (part = 0; part < 30; part++) text = text sprintf("%05d", 1e5 * rand())
+            return text
+        }
+        BEGIN {
+            srand(1)
+            print rows, 2, ell
+            # The last row of the matrix repeats the first. Only if the maps do too is there a kernel.
+            print first = value() " " value()
+            for (row = 2; row < rows; row++) print value(), value()
+            print first
+        }' >"$data/maps.sm"
+    timed_solve evaluation 1 "$data/maps.sms" $l500 --sm "$data/maps.sm"
 }
 
 (($#)) || set -- ffs619 ffs809 sizes shapes
 for part; do
-    [[ $part =~ ^(ffs619|ffs809|sizes|shapes|solve)$ ]] ||
-        fail "there is no part '$part': use ffs619, ffs809, sizes, shapes or solve"
+    [[ $part =~ ^(ffs619|ffs809|sizes|shapes|solve|maps)$ ]] ||
+        fail "there is no part '$part': use ffs619, ffs809, sizes, shapes, solve or maps"
 done
 prepare
 for part; do
@@ -105,5 +139,6 @@ for part; do
         sizes) sizes ;;
         shapes) shapes ;;
         solve) solve ;;
+        maps) maps ;;
     esac
 done
