@@ -133,7 +133,7 @@ const TARGETS: [(u32, &str); 12] = [
 ];
 
 impl Arch {
-    /// Since a text is generated again for an older card, this asks for that of the card at hand.
+    /// The newest target. Loading lowers it to that of the card at hand.
     #[doc(hidden)]
     pub const NEWEST: Self = Self(TARGETS[TARGETS.len() - 1].0);
 
@@ -154,6 +154,10 @@ impl Arch {
     /// Whether it has cache policies and asynchronous copies.
     pub(crate) fn is_ampere_or_later(self) -> bool {
         self.0 >= 80
+    }
+
+    pub(crate) fn is_hopper_or_large_blackwell(self) -> bool {
+        (90..120).contains(&self.0)
     }
 
     /// Whether a kernel can start while the one before it ends.

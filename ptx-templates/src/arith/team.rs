@@ -1,7 +1,10 @@
 //! A thread's place among the lanes that share an element.
 
 use super::Shape;
-use crate::ptx::{Compare, Function, Integer, Pred, Reg, Space, U32, U64, Value};
+use crate::{
+    Arch,
+    ptx::{Compare, Function, Integer, Pred, Reg, Space, U32, U64, Value},
+};
 
 /// Where this thread stands. Idle lanes follow the last team, so that they load valid addresses
 /// and take part in shuffles, but they never store.
@@ -25,6 +28,23 @@ pub(crate) struct Team {
 
 impl Team {
     pub fn new(f: &mut Function, shape: Shape) -> Self {
+        Self::place(f, shape, Function::divide)
+    }
+
+    /// For a kernel that is short of registers. The short division makes it spill on the other
+    /// targets, so they take `div`, which a thread runs once.
+    pub fn for_product(f: &mut Function, shape: Shape, arch: Arch) -> Self {
+        if arch.is_hopper_or_large_blackwell() {
+            return Self::new(f, shape);
+        }
+        Self::place(f, shape, |f, x, divisor| (f.div(x, divisor), f.rem(x, divisor)))
+    }
+
+    fn place(
+        f: &mut Function,
+        shape: Shape,
+        divide: impl Fn(&mut Function, Reg<U32>, u32) -> (Reg<U32>, Reg<U32>),
+    ) -> Self {
         f.comment(format!(
             "Place in the warp: {} teams of {} lanes, {} lanes to an element.",
             shape.teams(),
@@ -33,10 +53,10 @@ impl Team {
         ));
         let thread = f.special("tid.x");
         let lane = f.and(thread, 31);
-        let (team, in_team) = f.divide(lane, shape.team_lanes());
+        let (team, in_team) = divide(f, lane, shape.team_lanes());
         let index = f.min(team, shape.teams() - 1);
         let active = f.compare(team, Compare::Less, shape.teams());
-        let (in_pass, part) = f.divide(in_team, shape.lanes);
+        let (in_pass, part) = divide(f, in_team, shape.lanes);
         let first_lane = f.sub(lane, part);
         let pass = f.special("ctaid.y");
         let vector = f.mul_add(pass, shape.vectors_per_pass, in_pass);

@@ -37,7 +37,7 @@ impl<'a> Product<'a> {
         f.name("reducing", reduce);
         let count = f.parameter("count");
         let arrays = arrays.iter().map(|name| f.pointer(name)).collect();
-        let team = Team::new(&mut f, geometry.shape);
+        let team = Team::for_product(&mut f, geometry.shape, geometry.arch);
         let input = f.variable("own_input", whole_input);
         team.enter_to_gather(&mut f, input);
         (f, Self { plan, geometry, team, whole_input, input, output, reduce, count, arrays })

@@ -27,17 +27,20 @@ impl Function {
         sub = "sub".NAME,
         mul = "mul.lo".NAME,
         mul_high = "mul.hi".NAME,
+        div = "div".NAME,
+        rem = "rem".NAME,
         min = "min".NAME,
         and = "and".BITS,
         xor = "xor".BITS
     );
 
-    /// The quotient and the remainder of `x` by a constant. Unless that is a power of two, both
-    /// must be below 2^8. The assembler would make some twenty instructions of `div`.
+    /// The quotient and the remainder of `x` by a constant. Unless `divisor` is a power of two, it
+    /// and `x` must be below 2^8. The assembler would make some twenty instructions of `div`.
     pub fn divide(&mut self, x: Reg<U32>, divisor: u32) -> (Reg<U32>, Reg<U32>) {
         if divisor.is_power_of_two() {
             return (self.shift_right(x, divisor.ilog2()), self.and(x, divisor - 1));
         }
+        assert!(divisor < 1 << 8);
         // Rounding up adds less than x/2^16 < 1/divisor, which reaches no further integer.
         let scaled = self.mul(x, (1u32 << 16).div_ceil(divisor));
         let quotient = self.shift_right(scaled, 16);

@@ -53,8 +53,13 @@ fn the_default_kernel_and_the_dense_one_never_spill() {
     {
         let plan = Plan::new(ell, 1024, &options).unwrap();
         for vectors in [1, 2, 4, 8] {
-            options.vectors = vectors;
-            assert_no_spills(assemble_product(&plan, &options, hopper()), (ell.bits(), options));
+            for arch in [Arch::default(), hopper()] {
+                (options.vectors, options.arch) = (vectors, arch);
+                assert_no_spills(
+                    assemble_product(&plan, &options, hopper()),
+                    (ell.bits(), options),
+                );
+            }
         }
         let helper = Geometry::new(&plan, &options).unwrap().helper();
         assert_no_spills(assemble(&kernels::dense_ptx(&plan, &helper), hopper()), helper);
@@ -66,10 +71,18 @@ fn the_default_kernel_and_the_dense_one_never_spill() {
 #[test]
 fn every_target_takes_its_text() {
     for arch in Arch::all() {
-        for ell in [L619, "2^999+1239"] {
-            let options = with(|o| o.arch = arch);
+        let cases = [
+            ("2^127-1", 4),
+            (L619, 1),
+            (L619, 4),
+            ("2^521-1", 1),
+            ("2^999+1239", 1),
+            ("2^999+1239", 4),
+        ];
+        for (ell, vectors) in cases {
+            let options = with(|o| (o.arch, o.vectors) = (arch, vectors));
             let plan = Plan::new(&ell.parse().unwrap(), 1024, &options).unwrap();
-            assert_no_spills(assemble_product(&plan, &options, arch), (ell, arch));
+            assert_no_spills(assemble_product(&plan, &options, arch), (ell, vectors, arch));
         }
     }
 }

@@ -30,6 +30,8 @@ use tile::Tile;
 pub(super) const ARRAYS: [&str; 6] = ["phases", "warps", "slices", "slots", "steps", "parked"];
 /// More threads on a multiprocessor leave none the registers for a step's gathers.
 const RESIDENT_THREADS: u32 = 1024;
+/// The most that a multiprocessor of every target holds.
+const RESIDENT_BLOCKS: u32 = 16;
 
 /// What the slices of one phase have in common.
 struct Phase<'a> {
@@ -49,7 +51,9 @@ pub(super) fn emit(f: &mut Function, product: &Product) {
     // Beside a short reduction, the assembler would save registers by putting each gather off until
     // just before its use. A long one takes the registers anyway, and would spill if urged.
     if product.plan.arithmetic() == Arithmetic::Mp || shape.lanes == 1 {
-        f.settle_for_blocks(RESIDENT_THREADS / product.geometry.block_threads);
+        f.settle_for_blocks(
+            (RESIDENT_THREADS / product.geometry.block_threads).min(RESIDENT_BLOCKS),
+        );
     }
     f.admit_next_kernel(arch);
 
