@@ -36,8 +36,10 @@ fn cluster(backend: Backend, groups: usize, split: usize) -> LoadOptions {
 }
 
 fn load(matrix: &Matrix, options: &LoadOptions) -> Result<Operator> {
-    let kernel = Kernel::new(&ell(), matrix.statistics().row_norm, &Default::default())?;
-    kernel.load_with(matrix, options)
+    // As the command does, so that a split meets the early start of Horner's second kernel.
+    let mut generator = ptx_templates::Options::default();
+    generator.arch = ptx_templates::Arch::NEWEST;
+    Kernel::new(&ell(), matrix.statistics().row_norm, &generator)?.load_with(matrix, options)
 }
 
 /// What every call of the operator returns, one after the other on one block.

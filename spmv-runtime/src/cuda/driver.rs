@@ -176,9 +176,7 @@ impl Gpu {
             CUresult::CUDA_ERROR_OUT_OF_MEMORY => {
                 return check(result, "loading a kernel").map(|()| module);
             }
-            CUresult::CUDA_ERROR_UNSUPPORTED_PTX_VERSION => {
-                ": update the driver, or use an older arch"
-            }
+            CUresult::CUDA_ERROR_UNSUPPORTED_PTX_VERSION => ": update the driver",
             _ => "",
         };
         let log = Some(text(&log)).filter(|log| !log.is_empty());

@@ -68,7 +68,8 @@ impl fmt::Display for Trial {
 }
 
 /// The kernels of one back end, each with every arithmetic, and with one in every `sparsity` of the
-/// primes. The default kernel gets all primes. Widths take turns.
+/// primes. The default kernel gets all primes. Widths take turns, and so do the card's own target
+/// and the default one.
 pub fn trials(backend: Backend, sparsity: usize) -> Result<Vec<Trial>> {
     const WIDTHS: [usize; 7] = [1, 4, 1, 2, 1, 8, 3];
     let names = match backend {
@@ -82,12 +83,15 @@ pub fn trials(backend: Backend, sparsity: usize) -> Result<Vec<Trial>> {
         for (arithmetic, mut options) in arithmetics().into_iter().enumerate() {
             let mut load = LoadOptions { backend, ..LoadOptions::default() };
             match backend {
-                Backend::Cuda => (options.kernel, options.arch) = (name.parse()?, Arch::NEWEST),
+                Backend::Cuda => options.kernel = name.parse()?,
                 _ => (load.cpu_kernel, load.expected_products) = (Some(name.clone()), u64::MAX),
             }
             for (prime, ell) in ells.iter().enumerate() {
                 if kernel == 0 || (kernel + arithmetic + prime) % sparsity == 0 {
                     options.vectors = WIDTHS[(kernel + 3 * arithmetic + prime) % WIDTHS.len()];
+                    if backend == Backend::Cuda {
+                        options.arch = [Arch::NEWEST, Arch::default()][(arithmetic + prime) % 2];
+                    }
                     let (name, ell, load) = (name.clone(), ell.clone(), load.clone());
                     let large =
                         backend == Backend::Cuda && (kernel, arithmetic, prime) == (0, 0, 4);
