@@ -158,3 +158,16 @@ fn a_failure_anywhere_is_one_message() {
     folder.write("one.sms", "1 1 M\n1 1 3\n0 0 0\n");
     solve(&folder, 4, "--ell 13 --matrix one.sms --split 2").fails(1, &["the kernel is zero"]);
 }
+
+#[test]
+fn terms_that_the_disk_refuses_return_to_memory() {
+    let (_turn, folder) = (turn(), long_folder());
+    let system = "--ell 2^607-1 --matrix a.bin --block 16,4 --seed 3";
+    let answer = folder.spmv(&format!("solve {system}")).ok();
+    // Room for the shared memory of Open MPI, and for three quarters of the terms.
+    let limit = "$(prlimit --pid $$ --fsize=5000000)";
+    let run = solve(&folder, 2, &format!("{system} --split 2 {limit}"));
+    assert_eq!(run.stderr.matches("cannot keep the terms").count(), 1, "{}", run.stderr);
+    assert!(!run.stderr.contains("failed its check"), "{}", run.stderr);
+    assert!(run.ok() == answer);
+}

@@ -1,11 +1,11 @@
 //! Flips a bit in each phase of a real solve, and expects the running checks to catch it.
 
-use std::ops::ControlFlow;
+use std::{ops::ControlFlow, time::Duration};
 
-use spmv_runtime::{Block, Kernel, Matrix, Operator, Vectors};
+use spmv_runtime::{Block, Kernel, LoadOptions, Matrix, Operator, Vectors, cluster::Cluster};
 
 use crate::{
-    Error, Event, Options, Problem, Solution,
+    Error, Event, Options, Phase, Problem, Solution,
     generator::{self, Generator, Search},
     journal::Journal,
     solve,
@@ -30,7 +30,7 @@ pub(crate) struct Fault {
     step: usize,
 }
 
-fn strikes(journal: &mut Journal<'_>, site: Site, step: usize) -> bool {
+pub(crate) fn strikes(journal: &mut Journal<'_>, site: Site, step: usize) -> bool {
     let found = journal.faults.iter().position(|fault| fault.site == site && fault.step <= step);
     found.map(|at| journal.faults.remove(at)).is_some()
 }
@@ -92,20 +92,29 @@ pub(crate) fn in_evaluation(
     }
 }
 
-/// Solves a system of 299 x 300, and returns the notes too.
 fn solve_with(ell: &str, faults: &[Fault]) -> (Result<Solution, Error>, String) {
+    solve_as(ell, Options { faults: faults.to_vec(), ..Options::default() })
+}
+
+/// Solves a system of 299 x 300, and returns the notes too, with the step that follows them.
+fn solve_as(ell: &str, options: Options) -> (Result<Solution, Error>, String) {
     let entry = |i: usize, j: usize| {
         ((i * i * (j + 3) / 7 + i * j + 37 * j * j + i) % 300, j as i32 % 5 - 2)
     };
     let rows = (0..299).map(|i| (0..20).map(move |j| entry(i, j)).chain([(i, 1)]));
     let problem = Problem::kernel(&Matrix::from_rows(300, rows).unwrap());
     let kernel = Kernel::new(&ell.parse().unwrap(), 64, &Default::default()).unwrap();
-    let options =
-        Options { blocks: "6,3".parse().ok(), faults: faults.to_vec(), ..Options::default() };
-    let mut notes = String::new();
+    let options = Options { blocks: "6,3".parse().ok(), ..options };
+    let (mut notes, mut noted) = (String::new(), false);
     let result = solve(&kernel, &problem, &options, &mut |event| {
+        if let Event::Progress { phase: Phase::Sequence, done, .. } = event
+            && std::mem::take(&mut noted)
+        {
+            notes += &format!("from step {done}\n");
+        }
         if let Event::Note(note) = event {
-            notes += note;
+            noted = true;
+            notes += &format!("{note}\n");
         }
         ControlFlow::Continue(())
     });
@@ -126,7 +135,7 @@ fn a_flipped_bit_is_caught_in_its_phase_and_changes_nothing() {
                 70,
                 "the sequence failed its check at step 112: going back to step 56",
             ),
-            (Site::KeptTerms, 70, "data in memory failed its check"),
+            (Site::KeptTerms, 70, "kept data failed its check"),
             (Site::GeneratorPart, 0, "a part of the generator failed its check"),
             (Site::Relation, 0, "the generator failed its check"),
             (Site::EvaluationBlock, 1, "the evaluation failed its check"),
@@ -136,6 +145,27 @@ fn a_flipped_bit_is_caught_in_its_phase_and_changes_nothing() {
             assert!(notes.contains(note), "l = {ell}, {site:?} at {step}: {notes}");
             assert_eq!(&result.unwrap(), clean.as_ref().unwrap());
         }
+    }
+}
+
+#[test]
+fn a_flipped_bit_in_spooled_terms_reaches_neither_a_checkpoint_nor_the_answer() {
+    let clean = solve_with("2^127-1", &[]).0.unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    for workdir in [None, Some(folder.path().into())] {
+        let (faults, saves) = (vec![Fault { site: Site::KeptTerms, step: 70 }], workdir.is_some());
+        let mut options =
+            Options { faults, workdir, checkpoint_every: Duration::ZERO, ..Options::default() };
+        let places = [LoadOptions::default(), LoadOptions::default()];
+        options.load.cluster = Some(Cluster::in_process(&places, 2).unwrap());
+        let (result, notes) = solve_as("2^127-1", options);
+        let (before, after) = notes.split_once("kept data failed its check").expect(&notes);
+        assert!(before.contains("cannot keep the terms (data has changed on disk)"), "{notes}");
+        assert!(!after.contains("failed") && !after.contains("damaged"), "{notes}");
+        let step = after.lines().find_map(|line| line.strip_prefix("from step ")).expect(&notes);
+        let expected = if saves { 1..70 } else { 0..1 };
+        assert!(expected.contains(&step.parse::<usize>().unwrap()), "{notes}");
+        assert_eq!(result.unwrap(), clean);
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::{
     borrow::Cow,
+    path::PathBuf,
     time::{Duration, Instant},
 };
 
@@ -11,6 +12,7 @@ use crate::{
     error::Result,
     findings::Findings,
     round::Round,
+    spool::Spool,
     system::System,
 };
 
@@ -67,6 +69,8 @@ pub(crate) struct Journal<'a> {
     pub findings: Findings,
     pub every: Duration,
     pub last_saved: Instant,
+    /// Whether the scratch folder has refused or lost data, and so is not used again.
+    pub scratch_failed: bool,
     #[cfg(test)]
     pub faults: Vec<crate::faults::Fault>,
 }
@@ -85,11 +89,22 @@ impl Journal<'_> {
         Err(Error::Faulty("the matrix has changed since the run began".into()))
     }
 
+    /// Where data may wait on disk.
+    pub fn scratch_folder(&self) -> PathBuf {
+        self.folder.as_ref().map_or_else(std::env::temp_dir, |folder| folder.path().into())
+    }
+
     /// Writes a checkpoint if there is a work folder.
     pub fn save(&mut self, stage: Stage<'_>) -> Result<()> {
+        self.save_with(stage, None)
+    }
+
+    /// The same, with the `spooled` terms ahead of those that `stage` holds.
+    pub fn save_with(&mut self, stage: Stage<'_>, spooled: Option<&Spool>) -> Result<()> {
         let Some(folder) = &mut self.folder else { return Ok(()) };
         let findings = Cow::Borrowed(&self.findings);
-        folder.save(&Checkpoint { identity: self.identity, round: self.round, findings, stage })?;
+        let checkpoint = Checkpoint { identity: self.identity, round: self.round, findings, stage };
+        folder.save(&checkpoint, spooled)?;
         self.last_saved = Instant::now();
         self.reporter.tell(&Event::Saved);
         Ok(())

@@ -37,6 +37,7 @@ mod round;
 mod solution;
 mod solve;
 mod sparse;
+mod spool;
 mod structure;
 mod system;
 mod verify;

@@ -176,14 +176,20 @@ impl Machine {
         let search = generator::estimate(m, n, length, system.field.bits()).bytes as f64;
         let relations = (length * n * (n + round.width)) as f64 * element;
         let checkpoint = terms + block.max(((m + n) * (m + n) * length) as f64 * element);
+        let spooled = if self.split > 1 { terms } else { 0.0 };
         Estimate {
+            // The terms count even where they are spooled, since a full disk sends them back.
             sequence: (base + matrix + layout + 4.0 * vector).max(loaded + 6.0 * block + terms)
                 as u64,
             generator: (loaded + terms + search) as u64,
             evaluation: (loaded + relations + 2.0 * block + 10.0 * round.width as f64 * vector)
                 as u64,
             // Two checkpoints are kept while a third is written.
-            disk: [checkpoint, relations + block].map(|bytes| (3.0 * (bytes + found)) as u64),
+            disk: [
+                (3.0 * checkpoint).max(3.0 * (terms + block) + spooled),
+                3.0 * (relations + block),
+            ]
+            .map(|bytes| (bytes + 3.0 * found) as u64),
         }
     }
 }

@@ -119,6 +119,7 @@ fn begin<'a>(
         findings: findings.into_owned(),
         every: options.checkpoint_every,
         last_saved: Instant::now(),
+        scratch_failed: false,
         #[cfg(test)]
         faults: options.faults.clone(),
     };
@@ -158,7 +159,7 @@ fn search(
                 stage = recover(system, journal)?;
             }
             Err(Halt::Decayed) => {
-                return Err(Error::Faulty("data keeps changing in memory".into()));
+                return Err(Error::Faulty("data keeps changing in memory or on disk".into()));
             }
             Err(Halt::Failed(error)) => return Err(error),
         }
@@ -169,7 +170,7 @@ fn search(
 /// The last stage of the current round that is on disk, else its start.
 fn recover(system: &System, journal: &mut Journal<'_>) -> Result<Stage<'static>> {
     let Journal { reporter, folder, identity, round, .. } = journal;
-    reporter.note("data in memory failed its check: going back to the last saved state".into());
+    reporter.note("kept data failed its check: going back to the last saved state".into());
     let Some(folder) = folder else { return Ok(Stage::Start) };
     let saved = folder.newest(system, identity.fingerprint, &mut |text| reporter.note(text))?;
     Ok(saved.filter(|saved| saved.round == *round).map_or(Stage::Start, |saved| saved.stage))

@@ -13,7 +13,7 @@ use super::{
     Checkpoint,
     format::{self, Flaw},
 };
-use crate::{Error, error::Result, resources::Bytes, system::System};
+use crate::{Error, error::Result, resources::Bytes, spool::Spool, system::System};
 
 const LOCK: &str = "spmv.lock";
 const PARTIAL: &str = "spmv-checkpoint.partial";
@@ -45,6 +45,10 @@ impl Folder {
             }
             Err(TryLockError::Error(source)) => Err(unusable(source)),
         }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
     }
 
     pub fn refusal(&self, cause: impl ToString) -> Error {
@@ -115,12 +119,12 @@ impl Folder {
     }
 
     /// Writes a checkpoint whole or not at all, and only then drops older ones.
-    pub fn save(&mut self, checkpoint: &Checkpoint<'_>) -> Result<()> {
+    pub fn save(&mut self, checkpoint: &Checkpoint<'_>, spooled: Option<&Spool>) -> Result<()> {
         let (numbers, partial) = (self.numbers()?, self.path.join(PARTIAL));
         let number = numbers.last().map_or(0, |last| last + 1);
         let write = || {
             let file = File::create(&partial)?;
-            format::encode(checkpoint, BufWriter::new(&file))?;
+            format::encode(checkpoint, spooled, BufWriter::new(&file))?;
             file.sync_all()?;
             fs::rename(&partial, self.file(number))
         };

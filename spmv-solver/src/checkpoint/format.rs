@@ -17,6 +17,7 @@ use crate::{
     preconditioner::Preconditioner,
     round::{MAX_SETBACKS, Round},
     sparse::Sparse,
+    spool::Spool,
 };
 
 const MAGIC: &[u8; 8] = b"spmvckpt";
@@ -35,7 +36,12 @@ pub(super) enum Flaw {
 
 const MALFORMED: Flaw = Flaw::Damaged("its content is malformed");
 
-pub(super) fn encode(checkpoint: &Checkpoint<'_>, out: impl Write) -> io::Result<()> {
+/// The `spooled` words are the start of the stage's first array.
+pub(super) fn encode(
+    checkpoint: &Checkpoint<'_>,
+    mut spooled: Option<&Spool>,
+    out: impl Write,
+) -> io::Result<()> {
     let Checkpoint { identity, round, findings, stage } = checkpoint;
     let mut out = Writer { out, hash: Xxh3::new() };
     let fingerprint = [identity.fingerprint as u64, (identity.fingerprint >> 64) as u64];
@@ -67,7 +73,7 @@ pub(super) fn encode(checkpoint: &Checkpoint<'_>, out: impl Write) -> io::Result
         }
     };
     out.numbers(&numbers)?;
-    arrays.into_iter().try_for_each(|array| out.array(array))?;
+    arrays.into_iter().try_for_each(|array| out.joined(spooled.take(), array))?;
     out.out.write_all(&out.hash.digest128().to_le_bytes())?;
     out.out.flush()
 }
@@ -138,8 +144,15 @@ impl<W: Write> Writer<W> {
     }
 
     fn array(&mut self, words: &[u64]) -> io::Result<()> {
-        self.numbers(&[words.len()])?;
-        self.words(words)
+        self.joined(None, words)
+    }
+
+    fn joined(&mut self, start: Option<&Spool>, rest: &[u64]) -> io::Result<()> {
+        self.numbers(&[start.map_or(0, Spool::len) + rest.len()])?;
+        if let Some(spool) = start {
+            spool.replay(|piece| self.words(piece))?;
+        }
+        self.words(rest)
     }
 }
 
@@ -167,5 +180,38 @@ impl Reader<'_> {
         let (bytes, rest) = self.0.split_at(8 * length);
         self.0 = rest;
         Ok(bytes.as_chunks().0.iter().copied().map(u64::from_le_bytes).collect())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn spooled_terms_give_the_same_bytes() {
+        let (blocks, words) = ("2,1".parse().unwrap(), [3, 1, 4, 1, 5, 9]);
+        let bytes = |held: &[u64], spooled| {
+            let checkpoint = Checkpoint {
+                identity: Identity { fingerprint: 7, seed: 8, blocks },
+                round: Round {
+                    blocks,
+                    number: 0,
+                    sampling: false,
+                    length: 9,
+                    width: 1,
+                    preconditioner: Preconditioner::Padding,
+                    misses: 0,
+                    setbacks: 0,
+                },
+                findings: Cow::Owned(Findings { streak: 0, vectors: Vec::new() }),
+                stage: Stage::Sequence { terms: held.into(), block: (&[2, 6]).into() },
+            };
+            let mut bytes = Vec::new();
+            encode(&checkpoint, spooled, &mut bytes).unwrap();
+            bytes
+        };
+        let mut spool = Spool::new(&std::env::temp_dir()).unwrap();
+        spool.append(&words[..4]).unwrap();
+        assert_eq!(bytes(&words[4..], Some(&spool)), bytes(&words, None));
     }
 }

@@ -9,7 +9,7 @@ const MAX_FAILURES: usize = 4;
 
 /// Why a round did not reach its end.
 pub(crate) enum Halt {
-    /// Checked data has changed in the host's memory, so the round must be taken up from the disk.
+    /// Checked data has changed where the host kept it, so the round goes back to its checkpoint.
     Decayed,
     Failed(Error),
 }

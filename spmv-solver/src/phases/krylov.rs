@@ -27,6 +27,11 @@ impl<'a> Krylov<'a> {
         self.options.cluster.as_ref().map_or(1, |cluster| cluster.groups())
     }
 
+    /// Whether several ranks share the matrix, each with a part of the memory of one process.
+    pub(super) fn is_split(&self) -> bool {
+        self.options.cluster.as_ref().is_some_and(|cluster| cluster.split() > 1)
+    }
+
     fn load(&self, matrix: &Matrix, stride: usize, steps: usize) -> Result<Powers> {
         let mut options = self.options.clone();
         options.expected_products = (steps * stride) as u64;

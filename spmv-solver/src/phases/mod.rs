@@ -10,6 +10,7 @@ mod krylov;
 mod projection;
 mod relations;
 mod sequence;
+mod terms;
 
 use spmv_runtime::Vectors;
 

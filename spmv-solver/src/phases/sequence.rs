@@ -6,6 +6,7 @@ use super::{
     Halt, Krylov, Setting,
     guard::{Failures, Sealed},
     krylov::Pace,
+    terms::Terms,
 };
 use crate::{
     Phase, checkpoint::Stage, dense, error::Result, journal::Journal, random::Purpose,
@@ -25,14 +26,14 @@ pub(super) fn extend(
     setting: &Setting<'_>,
     krylov: &mut Krylov<'_>,
     journal: &mut Journal<'_>,
-    mut terms: Sealed,
+    terms: Sealed,
     mut block: Sealed,
 ) -> std::result::Result<Sealed, Halt> {
     let Setting { system, round, square, .. } = setting;
     let (n, length) = (round.blocks.n, round.length);
     let term = round.blocks.m * n * system.field.limbs();
     let mut done = terms.words.len() / term;
-    terms.words.reserve_exact((length - done) * term);
+    let mut terms = Terms::new(terms, length * term, krylov.is_split(), journal)?;
     // Stretches of equal length, so that one check vector serves all. The last may overshoot.
     let longest = (length / 16).clamp(64, krylov.check_interval);
     let most = (length - done).div_ceil((length - done).div_ceil(longest).max(1));
@@ -72,26 +73,22 @@ pub(super) fn extend(
                     continue 'load;
                 }
                 expected = check.expected(system, &next.words, n);
-                terms.extend(&fresh[..k.min(length - done) * term]);
+                terms.extend(&fresh[..k.min(length - done) * term], journal)?;
                 (block, done) = (next, length.min(done + k));
                 failures.passed(done);
                 #[cfg(test)]
-                crate::faults::flip(
-                    journal,
-                    crate::faults::Site::KeptTerms,
-                    done,
-                    &mut terms.words,
-                );
+                terms.inject_fault(journal, done);
             }
             if done < length {
                 if journal.is_due() {
-                    let (terms, block) = (terms.open()?.into(), block.open()?.into());
-                    journal.save(Stage::Sequence { terms, block })?;
+                    terms.save(&block, journal)?;
                 }
                 journal.reporter.go_on()?;
             }
         }
     }
+    drop(block);
+    let terms = terms.into_memory(journal)?;
     journal.save(Stage::Generator { terms: terms.open()?.into(), search: (&[]).into() })?;
     journal.reporter.go_on()?;
     Ok(terms)
